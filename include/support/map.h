@@ -1,0 +1,23 @@
+/* A hash table in an arena. Zero is the empty map. Entries are never removed: set them to NULL. */
+#pragma once
+
+#include "support/arena.h"
+
+typedef struct Map {
+  struct MapEntry *entries;
+  size_t count, capacity;
+} Map;
+
+/* Keys are runs of bytes, which must outlive the map. A slot is valid until the next insertion. */
+void **map_slot(Arena *arena, Map *map, const void *key, size_t length);
+void *map_get(const Map *map, const void *key, size_t length);
+
+/* The same, keyed by an address. */
+void **map_slot_of(Arena *arena, Map *map, const void *address);
+void *map_get_of(const Map *map, const void *address);
+
+/* The map's one copy of these bytes, followed by a NUL. */
+const void *map_intern(Arena *arena, Map *map, const void *bytes, size_t length);
+
+/* Empties the map and gives back its table. */
+void map_clear(Arena *arena, Map *map);

@@ -1,0 +1,91 @@
+#include "support/arena.h"
+
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A large block has a chunk to itself. Small ones share. */
+enum { LARGE_BYTES = 4 << 10, SHARED_BYTES = 64 << 10 };
+
+typedef struct Chunk {
+  struct Chunk *next, *previous;
+} Chunk;
+
+static void *adopt(Arena *arena, Chunk *chunk, size_t bytes) {
+  if (!chunk) {
+    if (arena->exhausted)
+      arena->exhausted(bytes);
+    abort();
+  }
+  *chunk = (Chunk){.next = arena->chunks};
+  if (chunk->next)
+    chunk->next->previous = chunk;
+  arena->chunks = chunk;
+  return chunk + 1;
+}
+
+static Chunk *disown(Arena *arena, void *block) {
+  Chunk *chunk = (Chunk *)block - 1;
+  if (chunk->next)
+    chunk->next->previous = chunk->previous;
+  *(chunk->previous ? &chunk->previous->next : &arena->chunks) = chunk->next;
+  return chunk;
+}
+
+void arena_destroy(Arena *arena) {
+  for (Chunk *chunk = arena->chunks, *next; chunk; chunk = next) {
+    next = chunk->next;
+    free(chunk);
+  }
+  *arena = arena_like(arena);
+}
+
+void *arena_alloc(Arena *arena, size_t bytes) {
+  if (bytes >= LARGE_BYTES)
+    return adopt(arena, bytes < PTRDIFF_MAX / 2 ? calloc(1, sizeof(Chunk) + bytes) : NULL, bytes);
+  size_t padding = -(uintptr_t)arena->next & (bytes % 16 ? 7 : 15);
+  if (!arena->next || (size_t)(arena->end - arena->next) < padding + bytes) {
+    arena->next = adopt(arena, malloc(sizeof(Chunk) + SHARED_BYTES), SHARED_BYTES);
+    arena->end = arena->next + SHARED_BYTES;
+    padding = 0;
+  }
+  char *block = arena->next + padding;
+  arena->next = block + bytes;
+  return memset(block, 0, bytes);
+}
+
+void *arena_copy(Arena *arena, const void *from, size_t bytes) {
+  void *block = arena_alloc(arena, bytes);
+  return bytes ? memcpy(block, from, bytes) : block;
+}
+
+void *arena_resize(Arena *arena, void *block, size_t bytes, size_t new_bytes) {
+  if (bytes >= LARGE_BYTES && new_bytes >= LARGE_BYTES) {
+    Chunk *chunk = disown(arena, block);
+    Chunk *moved = realloc(chunk, sizeof(Chunk) + new_bytes);
+    if (!moved)
+      free(chunk);
+    return adopt(arena, moved, new_bytes);
+  }
+  void *moved = arena_alloc(arena, new_bytes);
+  if (bytes)
+    memcpy(moved, block, MIN(bytes, new_bytes));
+  arena_free(arena, block, bytes);
+  return moved;
+}
+
+void arena_free(Arena *arena, void *block, size_t bytes) {
+  if (bytes >= LARGE_BYTES)
+    free(disown(arena, block));
+}
+
+void arena_rewind(Arena *arena, const Arena *mark) {
+  if (arena->end == mark->end)
+    arena->next = mark->next;
+}
+
+void *list_grow(Arena *arena, void *items, size_t *capacity, size_t item_bytes) {
+  size_t bytes = *capacity * item_bytes;
+  *capacity = *capacity ? 2 * *capacity : 4;
+  return arena_resize(arena, items, bytes, *capacity * item_bytes);
+}
