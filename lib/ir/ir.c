@@ -1,0 +1,232 @@
+#include "ir/ir.h"
+
+Module *module_create(const Arena *like, Diag *diag) {
+  Arena arena = arena_like(like);
+  Module *m = NEW(&arena, Module, 1);
+  *m = (Module){.arena = arena, .diag = diag};
+  return m;
+}
+
+void module_destroy(Module *m) {
+  Arena arena = m->arena;
+  arena_destroy(&arena);
+}
+
+/* The first op of `block`, or of a later block or region of the same op. */
+static Op *first_op_from(const Region *region, const Block *block) {
+  const Region *end = region->op->regions + region->op->region_count;
+  for (;; block = region->first) {
+    for (; block; block = block->next)
+      if (block->first)
+        return block->first;
+    if (++region == end)
+      return NULL;
+  }
+}
+
+Op *op_next_within(const Op *op, const Op *root) {
+  Op *next = op->region_count ? first_op_from(op->regions, op->regions->first) : NULL;
+  for (; !next && op != root; op = op_parent(op))
+    next = op->next ? op->next : first_op_from(op->block->region, op->block->next);
+  return next;
+}
+
+const char *op_name(Module *m, const Op *op) {
+  if (op->foreign)
+    return op->foreign->name;
+  return format(&m->arena, "%s.%s", dialect_name(op->dialect),
+                op_spelling(op_info(op), op->dialect));
+}
+
+static const Attr *first_file(const Attr *location) {
+  if (location->kind == ATTR_LOC_FILE)
+    return location;
+  for (size_t i = 0; i < location->count; i++) {
+    const Attr *file = first_file(attr_item(location, i));
+    if (file)
+      return file;
+  }
+  return NULL;
+}
+
+Loc op_loc(const Op *op) {
+  const Attr *file = op->origin.attr ? first_file(op->origin.attr) : NULL;
+  if (!file)
+    return op->origin.loc;
+  return (Loc){file->text, (int)attr_ints(file).at[0], (int)attr_ints(file).at[1]};
+}
+
+int64_t op_integer(const Op *op, const char *name, int64_t otherwise) {
+  const Attr *attr = op_attr(op, name);
+  return attr ? attr_integer_value(attr) : otherwise;
+}
+
+double op_float(const Op *op, const char *name, double otherwise) {
+  const Attr *attr = op_attr(op, name);
+  return attr ? attr_float_value(attr) : otherwise;
+}
+
+Ints op_list(Module *m, const Op *op, const char *name) { return attr_list(m, op_attr(op, name)); }
+
+Values op_operands(Arena *arena, const Op *op) {
+  Value **values = NEW(arena, Value *, op->operand_count);
+  for (int i = 0; i < op->operand_count; i++)
+    values[i] = op_operand(op, i);
+  return (Values){values, (size_t)op->operand_count};
+}
+
+Types types_of(Arena *arena, Values values) {
+  const Type **types = NEW(arena, const Type *, values.count);
+  for (size_t i = 0; i < values.count; i++)
+    types[i] = values.at[i]->type;
+  return (Types){types, values.count};
+}
+
+Types op_result_types(Arena *arena, const Op *op) {
+  const Type **types = NEW(arena, const Type *, op->result_count);
+  for (int i = 0; i < op->result_count; i++)
+    types[i] = op->results[i].type;
+  return (Types){types, (size_t)op->result_count};
+}
+
+bool op_is_used(const Op *op) {
+  for (int i = 0; i < op->result_count; i++)
+    if (op->results[i].uses)
+      return true;
+  return false;
+}
+
+void use_set(Use *use, Value *value) {
+  if (use->value) {
+    *use->link = use->next;
+    if (use->next)
+      use->next->link = use->link;
+  }
+  use->value = value;
+  if (value) {
+    use->link = &value->uses;
+    use->next = value->uses;
+    if (use->next)
+      use->next->link = &use->next;
+    value->uses = use;
+  }
+}
+
+void value_replace(Value *old, Value *replacement) {
+  while (old != replacement && old->uses)
+    use_set(old->uses, replacement);
+}
+
+Op *op_create(Module *m, OpKind kind, Values operands, Types results, int regions) {
+  Dialect dialects = op_table[kind].dialects;
+  Op *op = NEW(&m->arena, Op, 1);
+  *op = (Op){.kind = kind,
+             .dialect = dialects != HLO ? dialects
+                        : results.count ? MHLO
+                                        : LMHLO,
+             .operands = NEW(&m->arena, Use, operands.count),
+             .operand_count = (int)operands.count,
+             .results = NEW(&m->arena, Value, results.count),
+             .result_count = (int)results.count,
+             .regions = NEW(&m->arena, Region, regions),
+             .region_count = regions};
+  for (size_t i = 0; i < operands.count; i++) {
+    op->operands[i].user = op;
+    use_set(&op->operands[i], operands.at[i]);
+  }
+  for (size_t i = 0; i < results.count; i++)
+    op->results[i] = (Value){.type = results.at[i], .op = op, .index = (int)i};
+  for (int i = 0; i < regions; i++)
+    op->regions[i].op = op;
+  return op;
+}
+
+void op_insert(Block *block, Op *before, Op *op) {
+  op->block = block;
+  op->next = before;
+  op->previous = before ? before->previous : block->last;
+  *(op->previous ? &op->previous->next : &block->first) = op;
+  *(before ? &before->previous : &block->last) = op;
+}
+
+static void unlink_op(Op *op) {
+  *(op->previous ? &op->previous->next : &op->block->first) = op->next;
+  *(op->next ? &op->next->previous : &op->block->last) = op->previous;
+  op->block = NULL;
+}
+
+void op_move(Block *block, Op *before, Op *op) {
+  if (op == before)
+    return;
+  unlink_op(op);
+  op_insert(block, before, op);
+}
+
+void op_erase(Op *op) {
+  for (int i = 0; i < op->region_count; i++)
+    FOR_EACH_BLOCK (block, &op->regions[i])
+      FOR_EACH_OP_SAFELY (nested, block)
+        op_erase(nested);
+  for (int i = 0; i < op->operand_count; i++)
+    use_set(&op->operands[i], NULL);
+  unlink_op(op);
+}
+
+void op_set_attr(Module *m, Op *op, const char *name, const Attr *value) {
+  op->attrs = dictionary_with(m, op->attrs, name, value);
+}
+
+Block *block_create(Module *m) { return NEW(&m->arena, Block, 1); }
+
+void region_append(Region *region, Block *block) {
+  block->region = region;
+  *(region->last ? &region->last->next : &region->first) = block;
+  region->last = block;
+}
+
+void region_take(Region *to, Region *from) {
+  to->first = from->first;
+  to->last = from->last;
+  from->first = from->last = NULL;
+  FOR_EACH_BLOCK (block, to)
+    block->region = to;
+}
+
+Value *block_add_argument(Module *m, Block *block, const Type *type, Origin origin) {
+  BlockArgument *argument = NEW(&m->arena, BlockArgument, 1);
+  *argument = (BlockArgument){{.type = type}, .origin = origin};
+  return block_adopt_argument(m, block, argument);
+}
+
+Value *block_adopt_argument(Module *m, Block *block, BlockArgument *argument) {
+  argument->block = block;
+  argument->value.index = (int)block->arguments.count;
+  PUSH(&m->arena, block->arguments, &argument->value);
+  return &argument->value;
+}
+
+const char *symbol_name(const Op *op) {
+  const Attr *name = op_attr(op, "sym_name");
+  return name && name->kind == ATTR_STRING ? attr_text(name) : NULL;
+}
+
+bool symbol_is_private(const Op *op) {
+  const Attr *visibility = op_attr(op, "sym_visibility");
+  return visibility && visibility->kind == ATTR_STRING &&
+         !string_is(attr_text(visibility), "public");
+}
+
+Map symbol_table(Arena *arena, const Op *module) {
+  Map table = {0};
+  FOR_EACH_OP (op, op_body(module)) {
+    const char *name = symbol_name(op);
+    if (name && !symbol_find(&table, name))
+      *map_slot(arena, &table, name, strlen(name)) = op;
+  }
+  return table;
+}
+
+const Attr *argument_attr(const Op *function, size_t index, const char *name) {
+  const Attr *all = op_attr(function, "arg_attrs");
+  return all ? dictionary_get(attr_item(all, index), name) : NULL;
+}

@@ -1,0 +1,132 @@
+/* Reads an op through its row of the table: its form, and which port plays which part. */
+#include "ir/ir.h"
+
+static const char *const dialect_names[] = {"builtin",   "func",          "arith", "memref",
+                                            "tensor",    "bufferization", "cf",    "hip",
+                                            "lmhlo_gpu", "lmhlo",         "mhlo"};
+
+const char *dialect_name(Dialect dialect) { return dialect_names[__builtin_ctz(dialect)]; }
+
+Dialect dialect_find(const char *name, size_t length) {
+  for (size_t i = 0; i < COUNT_OF(dialect_names); i++)
+    if (strlen(dialect_names[i]) == length && !memcmp(dialect_names[i], name, length))
+      return 1 << i;
+  return 0;
+}
+
+const AttrSpec *op_attr_spec(const OpInfo *info, const char *name) {
+  for (const AttrSpec *spec = info->attrs; spec && spec->name; spec++)
+    if (string_is(spec->name, name))
+      return spec;
+  return NULL;
+}
+
+bool op_on_buffers(const Op *op) {
+  bool on_tensors =
+      op_has(op, TWO_FORMS) && op->operand_count && operand_type(op, 0)->kind == TYPE_TENSOR;
+  return op->dialect == LMHLO || (op->dialect == LMHLO_GPU && !on_tensors);
+}
+
+static bool on_values(const Op *op) { return op->dialect & COMPUTE_DIALECTS && !op_on_buffers(op); }
+
+bool op_is_pure(const Op *op) {
+  if (op_has(op, TERMINATOR) || op_has(op, EFFECTS) || !(op_has(op, PURE) || on_values(op)))
+    return false;
+  for (int i = 0; i < op->region_count; i++)
+    FOR_EACH_BLOCK (block, &op->regions[i])
+      FOR_EACH_OP (nested, block)
+        if (!op_has(nested, TERMINATOR) && !op_is_pure(nested))
+          return false;
+  return true;
+}
+
+typedef enum Side { OPERANDS, RESULTS, NEITHER } Side;
+
+static Side side_of(const OperandSpec *spec, bool values) {
+  return !values                   ? OPERANDS
+         : spec->access == SCRATCH ? NEITHER
+         : spec->access & WRITE    ? RESULTS
+                                   : OPERANDS;
+}
+
+/* Groups of no fixed size share equally what the others leave. */
+static bool divide(const OperandSpec *specs, bool values, Side side, Span ports, Span *groups) {
+  int spare = ports.count, flexible = 0, next = ports.first;
+  for (const OperandSpec *spec = specs; spec->name; spec++)
+    if (side_of(spec, values) == side)
+      *(spec->arity == ONE ? &spare : &flexible) += spec->arity == ONE ? -1 : 1;
+  if (spare < 0 || (flexible ? spare % flexible : spare))
+    return false;
+  for (int i = 0; specs[i].name; i++) {
+    if (side_of(&specs[i], values) != side)
+      continue;
+    groups[i] = (Span){next, specs[i].arity == ONE || !flexible ? 1 : spare / flexible};
+    next += groups[i].count;
+    if (specs[i].arity == OPTIONAL && groups[i].count > 1)
+      return false;
+  }
+  return true;
+}
+
+static bool divide_by_segments(const Op *op, const OperandSpec *specs, Span *groups) {
+  const Attr *sizes = op_attr(op, "operandSegmentSizes");
+  if (!sizes || sizes->kind != ATTR_DENSE_ARRAY)
+    return false;
+  int next = 0;
+  size_t i = 0;
+  for (; specs[i].name && i < sizes->count; i++) {
+    int64_t size = attr_ints(sizes).at[i];
+    if (size < (specs[i].arity == ONE) ||
+        size > (specs[i].arity == VARIADIC ? op->operand_count - next : 1))
+      return false;
+    groups[i] = (Span){next, (int)size};
+    next += (int)size;
+  }
+  return !specs[i].name && i == sizes->count && next == op->operand_count;
+}
+
+static const OperandSpec *operand_specs(const Op *op) {
+  static const OperandSpec none[] = {{0}};
+  return op_info(op)->operands ? op_info(op)->operands : none;
+}
+
+bool op_groups(const Op *op, Span groups[MAX_GROUPS]) {
+  const OperandSpec *specs = operand_specs(op);
+  for (int i = 0; specs[i].name; i++)
+    groups[i] = (Span){0};
+  if (op_has(op, SEGMENTS))
+    return divide_by_segments(op, specs, groups);
+  bool values = on_values(op);
+  int extra = op_info(op)->results;
+  if (!divide(specs, values, OPERANDS, (Span){0, op->operand_count}, groups))
+    return false;
+  return !values || extra == ANY_NUMBER ||
+         divide(specs, values, RESULTS, (Span){op->operand_count, op->result_count - extra},
+                groups);
+}
+
+int op_port_named(const Op *op, const char *name) {
+  const OperandSpec *specs = operand_specs(op);
+  Span groups[MAX_GROUPS];
+  op_groups(op, groups);
+  for (int i = 0; specs[i].name; i++)
+    if (string_is(specs[i].name, name) && groups[i].count)
+      return groups[i].first;
+  return -1;
+}
+
+Access op_access(const Op *op, int port) {
+  if (op->kind == OP_LAUNCH)
+    return (Access)attr_ints(op_attr(op, "access")).at[port];
+  const OperandSpec *specs = operand_specs(op);
+  Span groups[MAX_GROUPS];
+  if (op->foreign || !op_groups(op, groups))
+    return READ_WRITE;
+  for (int i = 0; specs[i].name; i++) {
+    if (port < groups[i].first || port >= groups[i].first + groups[i].count)
+      continue;
+    bool unread = specs[i].scaled_by && op_float(op, specs[i].scaled_by, 0) == 0;
+    return unread ? specs[i].access & ~READ : specs[i].access;
+  }
+  return NO_ACCESS;
+}
