@@ -1,0 +1,45 @@
+cmake_minimum_required(VERSION 3.20)
+project(gpuir VERSION 0.1.0 LANGUAGES C)
+
+option(GPUIR_WERROR "Treat warnings as errors" OFF)
+option(GPUIR_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_FLAGS_RELEASE -O2)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+add_compile_definitions(_GNU_SOURCE GPUIR_VERSION="${PROJECT_VERSION}")
+add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
+                    -Wno-missing-field-initializers -Wno-unused-parameter -ffp-contract=off)
+if(GPUIR_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(GPUIR_SANITIZE)
+  add_compile_options(-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+find_program(RE2C re2c REQUIRED)
+add_custom_command(
+  OUTPUT lexer.c
+  COMMAND ${RE2C} --no-generation-date --no-debug-info -o lexer.c ${PROJECT_SOURCE_DIR}/lib/syntax/lexer.re
+  DEPENDS lib/syntax/lexer.re)
+
+# Everything that gpu-opt needs. It links nothing but libc, and so starts in a millisecond.
+file(GLOB compiler_sources CONFIGURE_DEPENDS
+     lib/support/*.c lib/ir/*.c lib/syntax/*.c lib/dialects/*.c passes/*.c lowering/*.c)
+add_library(compiler STATIC ${compiler_sources} lexer.c)
+target_include_directories(compiler PUBLIC include)
+target_link_libraries(compiler PUBLIC m)
+
+file(GLOB tool_sources CONFIGURE_DEPENDS tools/common/*.c)
+add_library(tool STATIC ${tool_sources})
+target_include_directories(tool PUBLIC tools)
+target_link_libraries(tool PUBLIC compiler)
+
+file(GLOB opt_sources CONFIGURE_DEPENDS tools/gpu-opt/*.c)
+add_executable(gpu-opt ${opt_sources})
+target_link_libraries(gpu-opt PRIVATE tool)

@@ -1,0 +1,36 @@
+/* From the buffer form of an op to its value form, and from named ops to plain ones. */
+#pragma once
+
+#include "dialects/verify.h"
+
+/* Whether the op computes on buffers and has a meaning on values. A fusion does not count. */
+bool op_has_value_form(const Op *op);
+
+/* Builds loads of what a buffer op reads, the op's value form, and stores of what it writes. */
+void build_value_form(Builder *b, const Op *op);
+
+/* Replaces each named value op inside `root` by its decomposition. */
+void decompose_within(Module *m, Op *root);
+
+/* Makes each buffer op of `function` a fusion of its own, and leaves only plain ops in fusions. */
+void wrap_in_fusions(Module *m, Op *function);
+
+Value *build_load(Builder *b, Value *buffer);
+Op *build_store(Builder *b, Value *tensor, Value *buffer);
+/* The size as an `index`. */
+Value *build_size(Builder *b, Extent extent);
+/* Converts, unless the elements have that type already. */
+Value *build_convert(Builder *b, Value *value, const Type *element);
+Value *build_unary(Builder *b, OpKind kind, Value *input);
+Value *build_binary(Builder *b, OpKind kind, Value *lhs, Value *rhs);
+/* Builds broadcast_in_dim, iota or reshape with a result of these sizes, or the op's `dynamic_`
+ * twin if any of them is symbolic. `input` may be NULL. */
+Value *build_sized(Builder *b, OpKind kind, Value *input, const Extent *sizes, size_t rank,
+                   const Type *element, const Attr *attrs);
+/* The same with the shape of `like`, a tensor or a memref. */
+Value *build_sized_like(Builder *b, OpKind kind, Value *input, Value *like, const Type *element,
+                        const Attr *attrs);
+Value *build_broadcast(Builder *b, Value *input, Ints dimensions, Value *like);
+/* A tensor like `like` that holds real + imaginary i everywhere. */
+Value *build_splat(Builder *b, double real, double imaginary, Value *like);
+Value *build_transpose(Builder *b, Value *input, Ints permutation);

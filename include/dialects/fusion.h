@@ -1,0 +1,13 @@
+/* What a fusion holds, which picks its kernel. */
+#pragma once
+
+#include "ir/ir.h"
+
+typedef enum FusionKind { FUSION_LOOP, FUSION_REDUCTION, FUSION_GEMM } FusionKind;
+
+FusionKind fusion_kind(const Op *fusion);
+
+/* A fusion reads before it writes, but a kernel's threads keep no such order. This gives each
+ * fusion of `function` a copy of any input that it would overwrite, unless each element is
+ * overwritten only by the thread that has read it. */
+void separate_overlaps(Module *m, Op *function);

@@ -1,0 +1,27 @@
+/* Which symbolic sizes of a function are the same, and where each comes from. */
+#pragma once
+
+#include "dialects/verify.h"
+
+/* A constant, an `index` value, or one dimension of an argument. */
+typedef struct Size {
+  int64_t constant; /* DYNAMIC for the other two. */
+  Value *value;
+  int dimension; /* -1 for an index. */
+  int age;
+  struct Size *same_as;
+} Size;
+
+typedef struct Sizes Sizes;
+
+/* Also puts a cf.assert before each op that needs sizes to agree, unless an earlier one says so.
+ * The function's shapes must have been verified. NULL, after an error, if a size has no source. */
+Sizes *sizes_create(Module *m, Op *function);
+void sizes_destroy(Sizes *sizes);
+
+/* Sizes that are known to be equal give the same pointer. */
+const Size *sizes_find(Sizes *sizes, Extent extent);
+const Size *sizes_find_index(Sizes *sizes, Value *index);
+
+/* The size as an `index`, for any place where the size is in use. */
+Value *size_build(Builder *b, const Size *size);

@@ -1,0 +1,39 @@
+/* The two verifiers. */
+#pragma once
+
+#include "ir/ir.h"
+
+/* Operands, types, attributes, symbols and dominance. It stops at the first error. */
+bool verify_structure(Module *m, Op *root);
+
+/* The arithmetic of shapes, for IR whose structure is sound. It reports every bad op in `root`. */
+bool verify_shapes(Module *m, const Op *root);
+
+/* Reports every op in `function` that no device can run. */
+bool verify_runnable(Module *m, const Op *function);
+
+/* Reports "'name' op ..." at the op, and is false. */
+PRINTF_LIKE(3) void op_report(Module *m, const Op *op, const char *format, ...);
+#define op_error(m, op, ...) (op_report(m, op, __VA_ARGS__), failure())
+
+/* What a row of the table asks for, in words. */
+const char *attr_spec_text(Arena *arena, const AttrSpec *spec);
+const char *elements_text(Arena *arena, Elements elements);
+
+/* One dimension of a value. */
+typedef struct Extent {
+  Value *value;
+  int dimension;
+} Extent;
+
+static inline int64_t extent_size(Extent extent) {
+  return extent.value->type->shape.at[extent.dimension];
+}
+
+/* What an op's check_shapes hook works with. Where sizes must agree but are symbolic, it tells the
+ * callbacks, so the same hooks also infer sizes and produce the checks made at run time. */
+struct ShapeCheck {
+  Module *m;
+  void (*same_size)(ShapeCheck *check, Extent a, Extent b);
+  void (*same_count)(ShapeCheck *check, Value *a, Value *b);
+};

@@ -1,0 +1,54 @@
+/* What the rows of ops.def point to, and the helpers that those share. */
+#pragma once
+
+#include "dialects/forms.h"
+#include "syntax/parser.h"
+#include "syntax/printer.h"
+
+#include <inttypes.h>
+
+extern const Syntax module_syntax, func_syntax, return_syntax, call_syntax, assert_syntax,
+    constant_syntax, arith_syntax, cast_syntax, alloc_syntax, dealloc_syntax, view_syntax,
+    reinterpret_syntax, dim_syntax, global_syntax, get_global_syntax, to_tensor_syntax,
+    materialize_syntax, from_elements_syntax, value_syntax, functional_syntax, reduce_syntax,
+    tuple_syntax, tuple_element_syntax, convolution_syntax, source_syntax, processor_count_syntax,
+    tensor_map_syntax, launch_syntax;
+
+typedef bool Verify(Module *m, const Op *op);
+Verify module_verify, func_verify, return_verify, assert_verify, constant_verify, arith_verify,
+    index_cast_verify, alloc_verify, view_verify, reinterpret_verify, dim_verify, global_verify,
+    transfer_verify, from_elements_verify, real_result_verify, part_verify, bitcast_convert_verify,
+    complex_verify, compare_verify, select_verify, sized_verify, gemm_verify, cholesky_verify,
+    pad_verify, custom_call_verify, kernel_verify, processor_count_verify, tensor_map_verify,
+    launch_verify;
+
+typedef bool CheckShapes(ShapeCheck *check, const Op *op);
+CheckShapes view_check_shapes, dim_check_shapes, elementwise_check_shapes, constant_check_shapes,
+    iota_check_shapes, broadcast_check_shapes, transpose_check_shapes, reshape_check_shapes,
+    bitcast_check_shapes, slice_check_shapes, concatenate_check_shapes, reduce_check_shapes,
+    fusion_check_shapes, product_check_shapes, convolution_check_shapes, cholesky_check_shapes;
+
+void product_decompose(Builder *b, const Op *op, Value **ports);
+void bitcast_decompose(Builder *b, const Op *op, Value **ports);
+
+/* Checks an op against its row. */
+bool verify_against_table(Module *m, const Op *op);
+/* Checks that each definition dominates its uses, and that none enters an isolated op. */
+bool verify_dominance(Module *m, Op *root);
+
+/* "lhs", or "operand 3" where the name would not tell. */
+const char *port_name(Module *m, const Op *op, int port);
+
+/* These take ports of `op`, and report if the shapes cannot agree. */
+bool same_size(ShapeCheck *check, const Op *op, int a, int64_t a_dimension, int b,
+               int64_t b_dimension);
+bool same_shape(ShapeCheck *check, const Op *op, int a, int b);
+bool has_rank(ShapeCheck *check, const Op *op, int port, size_t rank);
+/* Each entry of the attribute `name` is a different dimension, under `rank`. */
+bool are_dimensions(ShapeCheck *check, const Op *op, const char *name, Ints dimensions, int rank);
+
+/* `{attrs}? : type to type`, for the first operand and the result. Other operands are indices. */
+bool parse_cast_types(Parser *p, OpState *state);
+void print_cast_types(Printer *p, const Op *op);
+/* ` operands {attrs}` */
+void print_operands_and_attrs(Printer *p, const Op *op, const char *omit);

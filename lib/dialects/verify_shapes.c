@@ -1,0 +1,131 @@
+/* The shape verifier's walk, and the helpers of the hooks that it calls. */
+#include "hooks.h"
+
+bool same_size(ShapeCheck *check, const Op *op, int a, int64_t a_dimension, int b,
+               int64_t b_dimension) {
+  Extent x = {op_port(op, a), (int)a_dimension}, y = {op_port(op, b), (int)b_dimension};
+  if (extent_size(x) == DYNAMIC || extent_size(y) == DYNAMIC) {
+    if (check->same_size)
+      check->same_size(check, x, y);
+    return true;
+  }
+  return extent_size(x) == extent_size(y) ||
+         op_error(check->m, op,
+                  "expects dimension %d of %s to equal dimension %d of %s, found %" PRId64
+                  " and %" PRId64,
+                  x.dimension, port_name(check->m, op, a), y.dimension, port_name(check->m, op, b),
+                  extent_size(x), extent_size(y));
+}
+
+bool same_shape(ShapeCheck *check, const Op *op, int a, int b) {
+  Module *m = check->m;
+  if (!shapes_compatible(port_type(op, a), port_type(op, b)))
+    return op_error(m, op, "expects %s to have the shape of %s, %s, found %s", port_name(m, op, a),
+                    port_name(m, op, b), ints_text(m, port_type(op, b)->shape),
+                    ints_text(m, port_type(op, a)->shape));
+  for (int i = 0; i < type_rank(port_type(op, a)); i++)
+    same_size(check, op, a, i, b, i);
+  return true;
+}
+
+bool has_rank(ShapeCheck *check, const Op *op, int port, size_t rank) {
+  return port_type(op, port)->shape.count == rank ||
+         op_error(check->m, op, "expects %s to have %zu dimension%s, found %s",
+                  port_name(check->m, op, port), rank, plural(rank),
+                  type_text(check->m, port_type(op, port)));
+}
+
+bool are_dimensions(ShapeCheck *check, const Op *op, const char *name, Ints dimensions, int rank) {
+  for (size_t i = 0; i < dimensions.count; i++) {
+    int64_t dimension = dimensions.at[i];
+    if (dimension < 0 || dimension >= rank)
+      return op_error(check->m, op,
+                      "expects %s to be dimensions of a rank-%d shape, found %" PRId64, name, rank,
+                      dimension);
+    if (ints_find(dimensions, dimension) != (int)i)
+      return op_error(check->m, op, "lists dimension %" PRId64 " twice in %s", dimension, name);
+  }
+  return true;
+}
+
+static bool check_layout(Module *m, const Op *op, int port) {
+  const Type *type = port_type(op, port);
+  Layout layout;
+  if (type->unranked)
+    return op_error(m, op, "expects %s to have a known rank", port_name(m, op, port));
+  if (type->kind != TYPE_MEMREF || !type->layout)
+    return true;
+  if (!memref_layout(type, &layout))
+    return op_error(m, op, "expects a layout that strides can express, found %s",
+                    type_text(m, type));
+  bool known =
+      type_is_static(type) && ints_find((Ints){layout.strides, type->shape.count}, DYNAMIC) < 0;
+  if (known && op->kind != OP_CALL && op_access(op, port) & WRITE &&
+      layout_may_repeat(type->shape, &layout))
+    return op_error(m, op, "writes %s, so its strides must keep its elements apart, found %s",
+                    port_name(m, op, port), type_text(m, type));
+  return true;
+}
+
+static bool check_op(ShapeCheck *check, const Op *op) {
+  if (op->foreign)
+    return true;
+  for (int port = 0; port < op_port_count(op); port++)
+    if (!check_layout(check->m, op, port))
+      return false;
+  return !op_info(op)->check_shapes || op_info(op)->check_shapes(check, op);
+}
+
+bool verify_shapes(Module *m, const Op *root) {
+  ShapeCheck check = {m};
+  bool ok = true;
+  FOR_EACH_NESTED_OP (op, root)
+    ok &= check_op(&check, op);
+  return ok;
+}
+
+static bool is_runnable_type(const Type *type) {
+  const Type *element = type_element(type), *part = type_real_part(element);
+  int64_t bytes = element_bytes(part);
+  if (type->kind == TYPE_OPAQUE)
+    return string_is(type->text, "!hip.tensor_map");
+  if (type->kind == TYPE_VECTOR || type->unranked ||
+      (element != part && (!part->format || bytes < 4)))
+    return false;
+  return part->format
+             ? part->format->bits % 8 == 0
+             : type_is_bool(part) || (bytes && part->width == 8 * bytes && !(bytes & (bytes - 1)));
+}
+
+static bool check_runnable(Module *m, const Op *op) {
+  if (op->foreign || op_has(op, STRUCTURAL))
+    return op_error(m, op, "is not supported: gpuir reads and prints it, but cannot run it");
+  if (op->kind == OP_CALL)
+    return op_error(m, op, "is not supported: @%s is recursive, or has no body of one block",
+                    attr_text(op_attr(op, "callee")));
+  const Attr *value =
+      op->kind == OP_CONSTANT || op->kind == OP_ARITH_CONSTANT ? op_attr(op, "value") : NULL;
+  if (value && value->kind == ATTR_OPAQUE)
+    return op_error(m, op, "is not supported: its elements are elided, sparse or in a resource");
+  for (int port = 0; port < op_port_count(op); port++)
+    if (!is_runnable_type(port_type(op, port)))
+      return op_error(m, op, "is not supported on %s", type_text(m, port_type(op, port)));
+  return true;
+}
+
+bool verify_runnable(Module *m, const Op *function) {
+  if (!op_body(function) || op_body(function)->next)
+    return op_error(m, function, "is not supported: @%s has no body of one block",
+                    symbol_name(function));
+  Types inputs = function_type(function)->inputs;
+  Layout layout;
+  for (size_t i = 0; i < inputs.count; i++)
+    if (!is_runnable_type(inputs.at[i]) || inputs.at[i]->kind == TYPE_OPAQUE ||
+        (inputs.at[i]->kind == TYPE_MEMREF && !memref_layout(inputs.at[i], &layout)))
+      return op_error(m, function, "is not supported: argument %zu is %s", i,
+                      type_text(m, inputs.at[i]));
+  bool ok = true;
+  FOR_EACH_NESTED_OP (op, function)
+    ok &= check_runnable(m, op);
+  return ok;
+}

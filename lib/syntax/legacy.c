@@ -1,0 +1,168 @@
+/* Turns what MLIR and the dialects wrote between 2020 and 2024 into today's IR, as it is parsed,
+ * so that nothing after the parser knows about it. */
+#include "parser_internal.h"
+
+#include <ctype.h>
+
+/* tensor-store ::= `%tensor` `,` `%memref` `:` memref-type */
+static bool parse_tensor_store(Parser *p, OpState *state) {
+  const Type *type = parse_operands(p, state) ? parse_attrs_and_type(p, state) : NULL;
+  if (!type ||
+      (type->kind != TYPE_MEMREF && !parse_error(p, p->previous.loc, "expected a memref type")))
+    return false;
+  PUSH(&p->scratch, state->operand_types, type_tensor(p->m, type->shape, type->element));
+  PUSH(&p->scratch, state->operand_types, type);
+  return true;
+}
+
+static const Syntax tensor_store_syntax = {parse_tensor_store};
+
+static const struct {
+  const char *old, *name;
+  const Syntax *syntax;
+} renamed_ops[] = {
+    {"module", "builtin.module"},
+    {"func", "func.func"},
+    {"builtin.func", "func.func"},
+    {"return", "func.return"},
+    {"call", "func.call"},
+    {"assert", "cf.assert"},
+    {"constant", "arith.constant"},
+    {"addi", "arith.addi"},
+    {"subi", "arith.subi"},
+    {"muli", "arith.muli"},
+    {"index_cast", "arith.index_cast"},
+    {"alloc", "memref.alloc"},
+    {"dealloc", "memref.dealloc"},
+    {"view", "memref.view"},
+    {"dim", "memref.dim"},
+    {"memref_reinterpret_cast", "memref.reinterpret_cast"},
+    {"global_memref", "memref.global"},
+    {"get_global_memref", "memref.get_global"},
+    {"tensor_load", "bufferization.to_tensor"},
+    {"memref.tensor_load", "bufferization.to_tensor"},
+    {"tensor_store", "bufferization.materialize_in_destination", &tensor_store_syntax},
+    {"memref.tensor_store", "bufferization.materialize_in_destination", &tensor_store_syntax},
+    {"mhlo.dynamic-slice", "mhlo.dynamic_slice"},
+    {"mhlo.dynamic-update-slice", "mhlo.dynamic_update_slice"},
+};
+
+static size_t find_renamed(const char *name) {
+  size_t i = 0;
+  name += starts_with(name, "std.") ? 4 : 0;
+  while (i < COUNT_OF(renamed_ops) && !string_is(renamed_ops[i].old, name))
+    i++;
+  return i;
+}
+
+const char *legacy_op_name(const char *name) {
+  size_t i = find_renamed(name);
+  return i < COUNT_OF(renamed_ops) ? renamed_ops[i].name : name;
+}
+
+const Syntax *legacy_syntax(const char *name) {
+  size_t i = find_renamed(name);
+  return i < COUNT_OF(renamed_ops) ? renamed_ops[i].syntax : NULL;
+}
+
+const Attr *legacy_parse_strides(Parser *p) {
+  int64_t offset = DYNAMIC;
+  Ints strides;
+  Loc loc = p->token.loc;
+  bool ok =
+      expect_word(p, "offset") && expect(p, ':') && (accept(p, '?') || parse_integer(p, &offset)) &&
+      expect(p, ',') && expect_word(p, "strides") && expect(p, ':') &&
+      parse_int_list(p, true, &strides) &&
+      (ints_find(strides, 0) < 0 || parse_error(p, loc, "expected strides that are not zero"));
+  return ok ? attr_strided(p->m, strides, offset) : NULL;
+}
+
+static NamedAttr *find_attr(OpState *state, const char *name) {
+  for (size_t i = 0; i < state->attrs.count; i++)
+    if (string_is(state->attrs.at[i].name, name))
+      return &state->attrs.at[i];
+  return NULL;
+}
+
+static void add_if_absent(Parser *p, OpState *state, const char *name, const Attr *value) {
+  if (!find_attr(state, name))
+    state_attr(p, state, name, value);
+}
+
+static NamedAttr *rename_attr(OpState *state, const char *old, const char *name) {
+  NamedAttr *attr = find_attr(state, old);
+  if (attr)
+    attr->name = name;
+  return attr;
+}
+
+static const Attr *upgrade_enum(Parser *p, Loc loc, const EnumInfo *info, const Attr *value) {
+  return value->kind == ATTR_STRING ? enum_from_name(p, loc, info, attr_text(value)) : value;
+}
+
+/* Enumerations were strings, records were dictionaries, and dense arrays were other lists. */
+static const Attr *upgrade_value(Parser *p, const OpState *state, const AttrSpec *spec,
+                                 const Attr *value) {
+  Loc loc = state->name.loc;
+  if (spec->is == IS_ENUM)
+    return upgrade_enum(p, loc, spec->info, value);
+  if (spec->is == IS_RECORD && value->kind == ATTR_DICTIONARY)
+    return record_from_entries(p, loc, spec->info, value->data, value->count);
+  if (spec->is == IS_ENUM_ARRAY && value->kind == ATTR_ARRAY) {
+    const Attr **items = NEW(&p->scratch, const Attr *, value->count);
+    for (size_t i = 0; i < value->count; i++)
+      if (!(items[i] = upgrade_enum(p, loc, spec->info, attr_item(value, i))))
+        return NULL;
+    return attr_array(p->m, items, value->count);
+  }
+  bool segments = spec->is == IS_LIST && string_is(spec->name, "operandSegmentSizes");
+  if ((segments || (spec->is == IS_LIST && state->dialect == MEMREF)) &&
+      attr_list_length(value) >= 0 && attr_list_length(value) <= MAX_RANK)
+    return attr_dense_array(p->m, segments ? 32 : 64, attr_list(p->m, value));
+  return value;
+}
+
+static void upgrade_names(Parser *p, OpState *state) {
+  Module *m = p->m;
+  NamedAttr *attr;
+  if (op_table[state->kind].traits & SEGMENTS)
+    rename_attr(state, "operand_segment_sizes", "operandSegmentSizes");
+  switch (state->kind) {
+  case OP_FUNC: rename_attr(state, "type", "function_type"); break;
+  case OP_MATERIALIZE:
+    if (memmem(state->name.start, state->name.length, "tensor_store", strlen("tensor_store")))
+      add_if_absent(p, state, "writable", attr_unit(m));
+    break;
+  case OP_CHOLESKY:
+    attr = rename_attr(state, "is_upper", "is_lower");
+    if (attr && attr->value->kind == ATTR_INTEGER)
+      attr->value = attr_integer(m, attr->value->type, !attr->value->bits);
+    break;
+  case OP_GEMM:
+  case OP_GEMM_BIAS:
+    if (rename_attr(state, "alpha", "alpha_real"))
+      add_if_absent(p, state, "alpha_imag", attr_float(m, type_float(m, FORMAT_F64), 0));
+    break;
+  /* Before it had segments, the only optional operand was a bias. */
+  case OP_MATMUL:
+    add_if_absent(p, state, "operandSegmentSizes",
+                  attr_dense_array(m, 32, INTS(1, 1, 1, 1, state->operands.count > 4, 0)));
+    break;
+  case OP_ALLOC:
+    add_if_absent(p, state, "operandSegmentSizes",
+                  attr_dense_array(m, 32, INTS((int64_t)state->operands.count, 0)));
+    break;
+  default: break;
+  }
+}
+
+bool legacy_upgrade(Parser *p, OpState *state) {
+  upgrade_names(p, state);
+  for (size_t i = 0; i < state->attrs.count; i++) {
+    NamedAttr *attr = &state->attrs.at[i];
+    const AttrSpec *spec = attr->value ? op_attr_spec(&op_table[state->kind], attr->name) : NULL;
+    if (spec && !(attr->value = upgrade_value(p, state, spec, attr->value)))
+      return false;
+  }
+  return true;
+}

@@ -1,0 +1,8 @@
+/* Reports every op whose shapes make no sense. */
+#include "passes/pass.h"
+
+static bool run(Module *m, Op *op, const Step *step) { return true; }
+
+const Pass verify_shapes_pass = {"verify-shapes", "VerifyShapes",
+                                 "Check the arithmetic of every op's shapes", .needs_shapes = true,
+                                 .run = run};

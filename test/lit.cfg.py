@@ -1,0 +1,69 @@
+"""Configures lit. `tools/dev test` runs it.
+
+--param build=DIR names the build folder. GPUIR_CORPUS names a folder of upstream test files, and
+GPUIR_TEST_DEVICE a GPU on which to run the tests that need one.
+"""
+
+import ctypes
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import lit.formats
+
+config, lit_config = globals()["config"], globals()["lit_config"]
+tests = Path(__file__).resolve().parent
+build = Path(lit_config.params.get("build", tests.parent / "build")).resolve()
+
+config.name = "gpuir"
+config.test_format = lit.formats.ShTest(execute_external=True)
+config.suffixes = [".mlir", ".test"]
+config.excludes = ["Inputs"]
+config.test_source_root = str(tests)
+config.test_exec_root = str(build / "test")
+
+config.environment["PATH"] = os.pathsep.join(
+    [str(build / "bin"), "/usr/lib/llvm-19/bin", os.environ["PATH"]]
+)
+config.environment["GPUIR_CACHE"] = str(build / "test" / "cache")
+config.environment["PYTHONPATH"] = str(tests / "Inputs")
+config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
+for name in ("ROCM_PATH", "CUDA_PATH", "CUDA_HOME", "CXX", "HOME"):
+    if name in os.environ:
+        config.environment[name] = os.environ[name]
+
+# A sanitizer's report must not pass for the exit status 1 that a test expects.
+config.environment["ASAN_OPTIONS"] = "abort_on_error=1"
+config.environment["UBSAN_OPTIONS"] = "abort_on_error=1:print_stacktrace=1"
+
+config.substitutions.append(("%python", sys.executable))
+config.substitutions.append(("%root", str(tests.parent)))
+config.substitutions.append(("%inputs", str(tests / "Inputs")))
+
+
+def has_library(root_variable, *names):
+    root = os.environ.get(root_variable)
+    if root and any((Path(root) / "lib" / name).exists() for name in names):
+        return True
+    for name in names:
+        try:
+            ctypes.CDLL(name)
+            return True
+        except OSError:
+            pass
+    return False
+
+
+features = {
+    "corpus": Path(os.environ.get("GPUIR_CORPUS", "/nonexistent")).is_dir(),
+    "mlir-opt": shutil.which("mlir-opt-19"),
+    "hiprtc": has_library("ROCM_PATH", "libhiprtc.so.7", "libhiprtc.so.6"),
+    "nvrtc": has_library("CUDA_PATH", "libnvrtc.so.13", "libnvrtc.so.12"),
+    "sanitizers": "GPUIR_SANITIZE:BOOL=ON" in (build / "CMakeCache.txt").read_text(),
+    "cuda": os.environ.get("GPUIR_TEST_DEVICE") == "cuda",
+    "hip": os.environ.get("GPUIR_TEST_DEVICE") == "hip",
+}
+config.available_features.update(name for name, present in features.items() if present)
+if features["corpus"]:
+    config.substitutions.append(("%corpus", str(Path(os.environ["GPUIR_CORPUS"]).resolve())))
