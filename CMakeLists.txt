@@ -22,6 +22,7 @@ if(GPUIR_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
+include(cmake/embed.cmake)
 find_program(RE2C re2c REQUIRED)
 add_custom_command(
   OUTPUT lexer.c

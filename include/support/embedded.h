@@ -1,0 +1,7 @@
+/* Source files that cmake/embed.cmake builds into the tools. A list ends with a NULL name. */
+#pragma once
+
+typedef struct EmbeddedFile {
+  const char *name; /* Without its folder and extension. */
+  const char *text;
+} EmbeddedFile;
