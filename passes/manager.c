@@ -18,8 +18,6 @@ static bool run_pass(Module *m, const Step *step, Op *op) {
   return ok;
 }
 
-static bool run_steps(Module *m, const Step *pipeline, Op *op, PassObserver *observer);
-
 static bool run_nested(Module *m, const Step *pipeline, Op *op, PassObserver *observer) {
   bool any = string_is(pipeline->anchor, "any");
   for (int i = 0; i < op->region_count; i++)
@@ -30,13 +28,13 @@ static bool run_nested(Module *m, const Step *pipeline, Op *op, PassObserver *ob
         if (!op_has(nested, ISOLATED))
           return op_error(m, nested,
                           "cannot anchor a pass pipeline, as a function or a module can");
-        if (!run_steps(m, pipeline, nested, observer))
+        if (!pipeline_run_on(m, pipeline, nested, observer))
           return false;
       }
   return true;
 }
 
-static bool run_steps(Module *m, const Step *pipeline, Op *op, PassObserver *observer) {
+bool pipeline_run_on(Module *m, const Step *pipeline, Op *op, PassObserver *observer) {
   for (const Step *step = pipeline->first; step; step = step->next) {
     if (!step->pass) {
       if (!run_nested(m, step, op, observer))
@@ -55,7 +53,7 @@ static bool run_steps(Module *m, const Step *pipeline, Op *op, PassObserver *obs
 }
 
 bool pipeline_run(Module *m, const Step *pipeline, PassObserver *observer) {
-  return run_steps(m, pipeline, m->root, observer);
+  return pipeline_run_on(m, pipeline, m->root, observer);
 }
 
 bool run_passes(Module *m, const char *passes) {

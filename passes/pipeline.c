@@ -40,6 +40,9 @@ static bool set_option(Diag *diag, Arena *arena, Step *step, const char *name, c
     bool flag;
     value = value ? value : option->kind == PASS_BOOL ? "true" : "";
     step->values[option - step->pass->options] = value;
+    if (option->choices && !is_listed(value, option->choices))
+      return diag_error(diag, NOWHERE, "option '%s' of pass '%s' expects one of (%s), found '%s'",
+                        name, step->pass->name, option->choices, value);
     return (option->kind == PASS_BOOL      ? read_bool(value, &flag)
             : option->kind == PASS_INTEGER ? read_integer(value, &integer)
                                            : true) ||

@@ -9,6 +9,9 @@ bool verify_structure(Module *m, Op *root);
 /* The arithmetic of shapes, for IR whose structure is sound. It reports every bad op in `root`. */
 bool verify_shapes(Module *m, const Op *root);
 
+/* The same for one op, in silence. */
+bool op_shapes_hold(Module *m, const Op *op);
+
 /* Reports every op in `function` that no device can run. */
 bool verify_runnable(Module *m, const Op *function);
 

@@ -47,6 +47,9 @@ typedef struct Origin {
   const Attr *attr;
 } Origin;
 
+/* The `loc(...)` that was written, or else one for the place in the IR. */
+const Attr *origin_location(Module *m, Origin origin);
+
 typedef struct BlockArgument {
   Value value;
   Block *block;

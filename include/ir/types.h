@@ -10,6 +10,8 @@ typedef struct Attr Attr;
 /* A size, stride or offset that is known only when the program runs: `?`. */
 #define DYNAMIC INT64_MIN
 enum { MAX_RANK = 32 };
+/* Of one shape. Far enough under 2^63 that no count of bytes overflows. */
+#define MAX_ELEMENTS (INT64_C(1) << 58)
 
 /* Makes one of the slices below from its items. */
 #define SLICE(Slice, Item, ...) \

@@ -10,6 +10,7 @@ typedef struct PassOption {
   PassOptionKind kind;
   const char *initial; /* NULL if the option must be given. */
   const char *help;
+  const char *choices; /* Optional: the strings allowed, with spaces between. */
 } PassOption;
 
 typedef struct Step Step;
@@ -66,5 +67,6 @@ typedef struct PassObserver {
 
 /* Runs on m->root, whose structure must be sound, and verifies after each pass. */
 bool pipeline_run(Module *m, const Step *pipeline, PassObserver *observer);
+bool pipeline_run_on(Module *m, const Step *pipeline, Op *op, PassObserver *observer);
 /* Parses and runs passes that are separated by commas. */
 bool run_passes(Module *m, const char *passes);

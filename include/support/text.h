@@ -48,6 +48,9 @@ static inline bool starts_with(const char *string, const char *prefix) {
 }
 static inline const char *plural(size_t count) { return count == 1 ? "" : "s"; }
 
+/* Whether `word` is one of `words`, which have spaces between. */
+bool is_listed(const char *word, const char *words);
+
 /* Accepts true, false, 1 and 0. */
 bool read_bool(const char *text, bool *value);
 bool read_integer(const char *text, int64_t *value);

@@ -84,6 +84,16 @@ bool verify_shapes(Module *m, const Op *root) {
   return ok;
 }
 
+static void ignore(Diag *diag, Severity severity, Loc loc, const char *message) {}
+
+bool op_shapes_hold(Module *m, const Op *op) {
+  Diag *diag = m->diag, silent = {ignore};
+  m->diag = &silent;
+  bool ok = check_op(&(ShapeCheck){m}, op);
+  m->diag = diag;
+  return ok;
+}
+
 static bool is_runnable_type(const Type *type) {
   const Type *element = type_element(type), *part = type_real_part(element);
   int64_t bytes = element_bytes(part);

@@ -38,6 +38,14 @@ const char *op_name(Module *m, const Op *op) {
                 op_spelling(op_info(op), op->dialect));
 }
 
+const Attr *origin_location(Module *m, Origin origin) {
+  int64_t position[] = {origin.loc.line, origin.loc.column};
+  Attr file = {ATTR_LOC_FILE, .data = position, .count = 2, .text = origin.loc.file};
+  return origin.attr       ? origin.attr
+         : origin.loc.file ? attr_get(m, file, sizeof position)
+                           : attr_get(m, (Attr){ATTR_LOC_UNKNOWN}, 0);
+}
+
 static const Attr *first_file(const Attr *location) {
   if (location->kind == ATTR_LOC_FILE)
     return location;

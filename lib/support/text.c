@@ -111,3 +111,11 @@ bool read_integer(const char *text, int64_t *value) {
   *value = strtoll(text, &end, 10);
   return end != text && !*end && !errno;
 }
+
+bool is_listed(const char *word, const char *words) {
+  size_t length = strlen(word);
+  for (const char *at = words; length && (at = strstr(at, word)); at++)
+    if ((at == words || at[-1] == ' ') && (!at[length] || at[length] == ' ') && !strchr(word, ' '))
+      return true;
+  return false;
+}

@@ -61,8 +61,7 @@ static bool parse_shape(Parser *p, Type *type, int64_t *sizes) {
     type->unranked = true;
     return parse_size(p, sizes);
   }
-  /* Far enough under 2^63 that no count of bytes overflows. */
-  int64_t elements = 1, limit = INT64_C(1) << 58;
+  int64_t elements = 1;
   while (p->token.kind == TOKEN_INTEGER || p->token.kind == '?') {
     if (type->shape.count == MAX_RANK)
       return parse_error(p, loc, "expected at most %d dimensions", MAX_RANK);
@@ -71,7 +70,8 @@ static bool parse_shape(Parser *p, Type *type, int64_t *sizes) {
       return false;
     elements = saturating_multiply(elements, MAX(*size, 1));
   }
-  return elements <= limit || parse_error(p, loc, "expected a shape of at most 2^58 elements");
+  return elements <= MAX_ELEMENTS ||
+         parse_error(p, loc, "expected a shape of at most 2^58 elements");
 }
 
 static bool is_identity(const Attr *map, size_t rank) {

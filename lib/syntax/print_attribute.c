@@ -303,13 +303,8 @@ static void print_loc(Printer *p, const Attr *location, bool alias, bool nested_
 void print_origin(Printer *p, Origin origin) {
   if (!p->options.debug_info)
     return;
-  int64_t position[] = {origin.loc.line, origin.loc.column};
-  Attr file = {ATTR_LOC_FILE, .data = position, .count = 2, .text = origin.loc.file};
-  const Attr *location = origin.attr       ? origin.attr
-                         : origin.loc.file ? attr_get(p->m, file, sizeof position)
-                                           : attr_get(p->m, (Attr){ATTR_LOC_UNKNOWN}, 0);
   print_text(p, " ");
-  print_loc(p, location, !p->options.local_scope, false);
+  print_loc(p, origin_location(p->m, origin), !p->options.local_scope, false);
 }
 
 void print_alias_definition(Printer *p, const Attr *attr) {

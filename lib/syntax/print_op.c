@@ -34,16 +34,7 @@ void print_signature(Printer *p, const Op *op) {
   print_text(p, bare ? "" : ")");
 }
 
-static bool is_not_listed(const char *name, const void *words) {
-  size_t length = strlen(name);
-  for (const char *word = words; *word; word += strspn(word, " ")) {
-    size_t word_length = strcspn(word, " ");
-    if (word_length == length && !memcmp(word, name, length))
-      return false;
-    word += word_length;
-  }
-  return true;
-}
+static bool is_not_listed(const char *name, const void *words) { return !is_listed(name, words); }
 
 void print_attrs(Printer *p, const Op *op, const char *prefix, const char *omit) {
   print_dictionary(p, prefix, op->attrs, is_not_listed, omit);
