@@ -43,8 +43,11 @@ bool pipeline_run_on(Module *m, const Step *pipeline, Op *op, PassObserver *obse
     }
     if (observer->notify)
       observer->notify(observer, step->pass, op, false);
-    if ((step->pass->needs_shapes && !verify_shapes(m, op)) || !run_pass(m, step, op) ||
-        (!observer->skip_verifier && !verify_structure(m, op)))
+    if (step->pass->needs_shapes && !verify_shapes(m, op))
+      return false;
+    if (step->pass->expansion
+            ? !pipeline_run_on(m, step, op, observer)
+            : !run_pass(m, step, op) || (!observer->skip_verifier && !verify_structure(m, op)))
       return false;
     if (observer->notify)
       observer->notify(observer, step->pass, op, true);

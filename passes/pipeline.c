@@ -7,6 +7,18 @@ const Pass *const all_passes[] = {
 #undef PASS
     NULL};
 
+const Pass *pass_find(Diag *diag, Arena *arena, const char *name) {
+  Suggestion suggestion = {name};
+  for (const Pass *const *pass = all_passes; *pass; pass++) {
+    if (string_is((*pass)->name, name))
+      return *pass;
+    suggestion_offer(&suggestion, (*pass)->name);
+  }
+  diag_report(diag, SEVERITY_ERROR, NOWHERE, "pass '%s' is unknown%s", name,
+              suggestion_text(arena, &suggestion));
+  return NULL;
+}
+
 static const char blanks[] = " \t\r\n";
 
 const char *step_string(const Step *step, const char *option) {
@@ -40,6 +52,9 @@ static bool set_option(Diag *diag, Arena *arena, Step *step, const char *name, c
     bool flag;
     value = value ? value : option->kind == PASS_BOOL ? "true" : "";
     step->values[option - step->pass->options] = value;
+    if (strchr(value, '"') && strchr(value, '\''))
+      return diag_error(diag, NOWHERE, "option '%s' of pass '%s' cannot hold both kinds of quote",
+                        name, step->pass->name);
     if (option->choices && !is_listed(value, option->choices))
       return diag_error(diag, NOWHERE, "option '%s' of pass '%s' expects one of (%s), found '%s'",
                         name, step->pass->name, option->choices, value);
@@ -54,7 +69,29 @@ static bool set_option(Diag *diag, Arena *arena, Step *step, const char *name, c
                     name, known.length ? known.data : "none", suggestion_text(arena, &suggestion));
 }
 
-/* options ::= (name (`=` value)?)*, with blanks between. A value may stand in quotes. */
+/* What closes the quotation mark or brace at `open`, or NULL. */
+static const char *find_partner(const char *open) {
+  if (*open != '{')
+    return *open == '"' || *open == '\'' ? strchr(open + 1, *open) : NULL;
+  size_t depth = 0;
+  for (const char *c = open; *c; c++) {
+    if (*c == '{')
+      depth++;
+    else if (*c == '}' && !--depth)
+      return c;
+    else if ((*c == '"' || *c == '\'') && !(c = find_partner(c)))
+      break;
+  }
+  return NULL;
+}
+
+/* So that it reads back as one value, whatever it holds. */
+static void print_option_value(Text *text, const char *value) {
+  const char *quote = !strpbrk(value, " \t\r\n{}\"'") ? "" : strchr(value, '"') ? "'" : "\"";
+  text_printf(text, "%s%s%s", quote, value, quote);
+}
+
+/* options ::= (name (`=` value)?)*, with blanks between. A value may stand in quotes or braces. */
 static bool set_options(Diag *diag, Arena *arena, Step *step, const char *text) {
   const PassOption *options = step->pass->options;
   for (size_t i = 0; options && options[i].name; i++)
@@ -64,7 +101,7 @@ static bool set_options(Diag *diag, Arena *arena, Step *step, const char *text) 
     const char *name = string_copy(arena, text, length), *value = NULL;
     text += length;
     if (*text == '=') {
-      const char *close = *++text == '"' || *text == '\'' ? strchr(text + 1, *text) : NULL;
+      const char *close = find_partner(++text);
       length = close ? (size_t)(close + 1 - text) : strcspn(text, blanks);
       value = close ? string_copy(arena, text + 1, length - 2) : string_copy(arena, text, length);
       text += length;
@@ -88,10 +125,9 @@ typedef struct Reader {
 static bool read_steps(Reader *r, Step *pipeline, int depth);
 
 static Step *add_step(Arena *arena, Step *pipeline, Step step) {
-  Step **link = &pipeline->first;
-  while (*link)
-    link = &(*link)->next;
-  return *link = arena_copy(arena, &step, sizeof step);
+  Step *added = arena_copy(arena, &step, sizeof step);
+  *(pipeline->last ? &pipeline->last->next : &pipeline->first) = added;
+  return pipeline->last = added;
 }
 
 static bool fail(Reader *r, const char *what) {
@@ -100,30 +136,29 @@ static bool fail(Reader *r, const char *what) {
                 : diag_error(r->diag, NOWHERE, "expected %s at the end of the pass pipeline", what);
 }
 
-static bool expand(Diag *diag, Arena *arena, Step *pipeline, const Step *step) {
+static bool expand(Diag *diag, Arena *arena, Step *step) {
   Text text = {.arena = arena};
   for (const char *c = step->pass->expansion; *c; c++) {
     size_t length = *c == '$' ? strcspn(c + 1, " }") : 0;
     if (length)
-      text_append(&text, step_string(step, string_copy(arena, c + 1, length)));
+      print_option_value(&text, step_string(step, string_copy(arena, c + 1, length)));
     else
       text_char(&text, *c);
     c += length;
   }
   Reader r = {diag, arena, text_string(&text)};
-  return read_steps(&r, pipeline, 0) && (!*r.at || fail(&r, "','"));
+  return read_steps(&r, step, 0) && (!*r.at || fail(&r, "','"));
 }
 
 bool pipeline_append(Diag *diag, Arena *arena, Step *pipeline, const Pass *pass,
                      const char *options) {
-  Step step = {pass};
+  Step step = {pass, .anchor = pipeline->anchor};
   if (pass->scope == ON_MODULE && !string_is(pipeline->anchor, "builtin.module") &&
       !string_is(pipeline->anchor, "any"))
     return diag_error(diag, NOWHERE, "pass '%s' runs on 'builtin.module', not on '%s'", pass->name,
                       pipeline->anchor);
   return set_options(diag, arena, &step, options) &&
-         (pass->expansion ? expand(diag, arena, pipeline, &step)
-                          : add_step(arena, pipeline, step) != NULL);
+         (!pass->expansion || expand(diag, arena, &step)) && add_step(arena, pipeline, step);
 }
 
 static bool skip(Reader *r, char c) {
@@ -150,19 +185,14 @@ static bool read_step(Reader *r, Step *pipeline, int depth) {
            read_steps(r, add_step(r->arena, pipeline, (Step){.anchor = name}), depth + 1) &&
            (skip(r, ')') || fail(r, "',' or ')'"));
   if (skip(r, '{')) {
-    options = string_copy(r->arena, r->at, strcspn(r->at, "}"));
-    r->at += strlen(options);
-    if (!skip(r, '}'))
+    const char *start = r->at, *close = find_partner(start - 1);
+    r->at = close ? close + 1 : strchr(start, '\0');
+    if (!close)
       return fail(r, "'}'");
+    options = string_copy(r->arena, start, (size_t)(close - start));
   }
-  Suggestion suggestion = {name};
-  for (const Pass *const *pass = all_passes; *pass; pass++) {
-    if (string_is((*pass)->name, name))
-      return pipeline_append(r->diag, r->arena, pipeline, *pass, options);
-    suggestion_offer(&suggestion, (*pass)->name);
-  }
-  return diag_error(r->diag, NOWHERE, "pass '%s' is unknown%s", name,
-                    suggestion_text(r->arena, &suggestion));
+  const Pass *pass = pass_find(r->diag, r->arena, name);
+  return pass && pipeline_append(r->diag, r->arena, pipeline, pass, options);
 }
 
 static bool read_steps(Reader *r, Step *pipeline, int depth) {
@@ -188,17 +218,31 @@ Step *pipeline_parse(Diag *diag, Arena *arena, const char *text) {
   return ok ? pipeline : NULL;
 }
 
-void pipeline_print(Text *text, const Step *pipeline) {
-  text_printf(text, "%s(", pipeline->anchor);
+static size_t print_steps(Text *text, const Step *pipeline, size_t count) {
   for (const Step *step = pipeline->first; step; step = step->next) {
-    const PassOption *options = step->pass ? step->pass->options : NULL;
-    if (step->pass)
-      text_append(text, step->pass->name);
-    else
+    if (step->pass && step->pass->expansion) {
+      count = print_steps(text, step, count);
+      continue;
+    }
+    text_append(text, count++ ? "," : "");
+    if (!step->pass) {
       pipeline_print(text, step);
-    for (size_t i = 0; options && options[i].name; i++)
-      text_printf(text, "%s%s=%s", i ? " " : "{", options[i].name, step->values[i]);
-    text_printf(text, "%s%s", options ? "}" : "", step->next ? "," : "");
+      continue;
+    }
+    const PassOption *options = step->pass->options;
+    text_append(text, step->pass->name);
+    for (size_t i = 0; options && options[i].name; i++) {
+      text_printf(text, "%s%s=", i ? " " : "{", options[i].name);
+      print_option_value(text, step->values[i]);
+    }
+    text_append(text, options ? "}" : "");
   }
+  return count;
+}
+
+size_t pipeline_print(Text *text, const Step *pipeline) {
+  text_printf(text, "%s(", pipeline->anchor);
+  size_t count = print_steps(text, pipeline, 0);
   text_append(text, ")");
+  return count;
 }

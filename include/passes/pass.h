@@ -37,6 +37,8 @@ typedef struct Pass {
 
 /* Ends with NULL. */
 extern const Pass *const all_passes[];
+/* Reports a name that is unknown. */
+const Pass *pass_find(Diag *diag, Arena *arena, const char *name);
 
 enum { MAX_PASS_OPTIONS = 8 };
 
@@ -44,8 +46,9 @@ enum { MAX_PASS_OPTIONS = 8 };
 struct Step {
   const Pass *pass;
   const char *values[MAX_PASS_OPTIONS];
-  const char *anchor; /* Without a pass: the name of the ops that `first` runs on, or "any". */
-  Step *first, *next;
+  const char *anchor; /* The name of the ops that the steps inside run on, or "any". */
+  Step *first, *last; /* The steps inside: those of a nested pipeline, or a pass's expansion. */
+  Step *next;
 };
 
 const char *step_string(const Step *step, const char *option);
@@ -57,9 +60,10 @@ Step *pipeline_parse(Diag *diag, Arena *arena, const char *text);
 /* Adds a pass to the pipeline, with options as they stand between braces. */
 bool pipeline_append(Diag *diag, Arena *arena, Step *pipeline, const Pass *pass,
                      const char *options);
-void pipeline_print(Text *text, const Step *pipeline);
+/* Returns the number of its steps, with expansions written out. */
+size_t pipeline_print(Text *text, const Step *pipeline);
 
-/* Is told before and after each pass runs on an op. */
+/* Is told before and after each pass runs on an op, but not after one that fails. */
 typedef struct PassObserver {
   void (*notify)(struct PassObserver *observer, const Pass *pass, Op *op, bool after);
   bool skip_verifier;

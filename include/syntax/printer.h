@@ -8,6 +8,8 @@ typedef struct PrintOptions {
   bool local_scope; /* No aliases. */
   bool elide;       /* Leaves out dense elements that number more than elide_above. */
   int64_t elide_above;
+  bool hex_chosen;   /* Dense elements are hex if they number more than hex_above, or else 100. */
+  int64_t hex_above; /* -1 is never. */
 } PrintOptions;
 
 /* Appends the op, with the aliases that it uses. Only IR that verifies has a custom form. */

@@ -11,6 +11,11 @@ void op_report(Module *m, const Op *op, const char *format, ...) {
   if (m->diag->op_notes_left <= 0)
     return;
   m->diag->op_notes_left--;
+  for (const Attr *at = op->origin.attr; at && at->kind == ATTR_LOC_CALLSITE;) {
+    Loc caller = location_place(at = attr_item(at, 1));
+    if (caller.file)
+      diag_report(m->diag, SEVERITY_NOTE, caller, "called from");
+  }
   text.length = 0;
   print_ir(&text, m, op,
            (PrintOptions){.generic = true, .local_scope = true, .elide = true, .elide_above = 16});

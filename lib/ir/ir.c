@@ -57,11 +57,14 @@ static const Attr *first_file(const Attr *location) {
   return NULL;
 }
 
+Loc location_place(const Attr *location) {
+  const Attr *file = location ? first_file(location) : NULL;
+  return file ? (Loc){file->text, (int)attr_ints(file).at[0], (int)attr_ints(file).at[1]} : NOWHERE;
+}
+
 Loc op_loc(const Op *op) {
-  const Attr *file = op->origin.attr ? first_file(op->origin.attr) : NULL;
-  if (!file)
-    return op->origin.loc;
-  return (Loc){file->text, (int)attr_ints(file).at[0], (int)attr_ints(file).at[1]};
+  Loc named = location_place(op->origin.attr);
+  return named.file ? named : op->origin.loc;
 }
 
 int64_t op_integer(const Op *op, const char *name, int64_t otherwise) {

@@ -130,7 +130,7 @@ void print_elements(Printer *p, const Attr *dense) {
   print_text(p, "dense<");
   if (dense->count == 1)
     print_element(p, dense->type->element, next);
-  else if (dense->count > 100)
+  else if (dense->count > (p->options.hex_chosen ? (uint64_t)p->options.hex_above : 100))
     print_hex(p, dense);
   else if (dense->count)
     print_rows(p, dense->type, 0, &next);

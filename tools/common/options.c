@@ -57,14 +57,23 @@ bool options_parse(Diag *diag, Arena *arena, const Option *options, size_t optio
   return true;
 }
 
+enum { HELP_COLUMN = 34 };
+
+static void print_help_after(int width, const char *help) {
+  bool fits = width < HELP_COLUMN;
+  printf("%s%*s%s\n", fits ? "" : "\n", fits ? HELP_COLUMN - width : HELP_COLUMN, "", help);
+}
+
+void options_print_row(const char *left, const char *help) {
+  print_help_after(printf("%s", left), help);
+}
+
 void options_print(const Option *options, size_t count) {
-  enum { COLUMN = 34 };
   for (const Option *option = options; option < options + count; option++) {
     int width = printf(option->name[1] ? "  --%s" : "  -%s", option->name);
     if (option->value_name)
       width += printf(option->kind == OPTION_OPTIONAL ? "[=%s]" : "=%s", option->value_name);
-    printf("%s%*s%s\n", width < COLUMN ? "" : "\n", width < COLUMN ? COLUMN - width : COLUMN, "",
-           option->help);
+    print_help_after(width, option->help);
   }
 }
 

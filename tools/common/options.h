@@ -29,6 +29,8 @@ typedef struct Arguments {
 bool options_parse(Diag *diag, Arena *arena, const Option *options, size_t option_count, int argc,
                    char **argv, Arguments *arguments);
 void options_print(const Option *options, size_t count);
+/* Another line in the same two columns. */
+void options_print_row(const char *left, const char *help);
 
 /* The last use of the option, or NULL. */
 const Argument *argument_find(Arguments arguments, const char *name);

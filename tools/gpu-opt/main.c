@@ -1,73 +1,86 @@
 /* gpu-opt: reads IR, verifies it, runs passes and prints the result. */
 #include "common/options.h"
 #include "dialects/verify.h"
-#include "ir/lowered.h"
-#include "passes/pass.h"
+#include "emit.h"
+#include "expect.h"
+#include "observe.h"
+#include "split.h"
+#include "support/clock.h"
 #include "support/file.h"
-#include "syntax/parser.h"
-#include "syntax/printer.h"
 
-static const Option flags[] = {
-    {"o", OPTION_VALUE, "FILE", "Where to write; the default is standard output"},
-    {"emit", OPTION_VALUE, "mlir|hip", "Write IR, or a lowered module's kernels as one HIP file"},
-    {"mlir-print-op-generic", OPTION_FLAG, NULL, "Print every op in the generic form"},
-    {"mlir-print-debuginfo", OPTION_FLAG, NULL, "Print locations"},
-};
+/* Showing an op means naming every value of its function, which must not be done without end. */
+enum { MAX_OP_NOTES = 10 };
 
-static bool emit_hip(Text *out, Module *m) {
-  if (!module_is_lowered(m))
-    return diag_error(m->diag, NOWHERE,
-                      "--emit=hip needs a lowered module; add --compile=target=ARCH");
-  Map symbols = symbol_table(&m->arena, m->root), included = {0};
-  FOR_EACH_OP (op, op_body(m->root))
-    if (op->kind == OP_KERNEL)
-      kernel_source(out, &symbols, op, &included);
-  return true;
-}
+typedef struct Tool {
+  Arena arena;
+  DiagPrinter printer;
+  Settings settings;
+  Timing timing;
+  Text out;
+} Tool;
 
-static bool run(DiagPrinter *printer, Arena *arena, int argc, char **argv) {
-  Diag *diag = &printer->diag;
-  LIST(Option) options = {0};
-  for (size_t i = 0; i < COUNT_OF(flags); i++)
-    PUSH(arena, options, flags[i]);
-  for (const Pass *const *pass = all_passes; *pass; pass++)
-    PUSH(arena, options, (Option){(*pass)->name, OPTION_OPTIONAL, NULL, (*pass)->help});
-  Arguments arguments;
-  const char *path;
-  Source source;
-  if (!options_parse(diag, arena, options.at, options.count, argc, argv, &arguments) ||
-      !argument_file(diag, arguments, &path) ||
-      !source_read(diag, arena, path ? path : "-", &source))
-    return false;
-  Step pipeline = {.anchor = "builtin.module"};
-  for (const Argument *a = arguments.at; a < arguments.at + arguments.count; a++)
-    if (a->option && a->option >= options.at + COUNT_OF(flags) &&
-        !pipeline_append(diag, arena, &pipeline,
-                         all_passes[a->option - options.at - COUNT_OF(flags)],
-                         a->value ? a->value : ""))
-      return false;
-  diag_printer_show(printer, source);
-  Module *m = module_create(arena, diag);
-  Text out = {.arena = arena};
-  bool ok = parse_module(m, source, (ParseOptions){0}) && verify_structure(m, m->root) &&
-            pipeline_run(m, &pipeline, &(PassObserver){0});
-  if (ok && string_is(argument_value(arguments, "emit", "mlir"), "hip")) {
-    ok = emit_hip(&out, m);
-  } else if (ok) {
-    print_ir(
-        &out, m, m->root,
-        (PrintOptions){argument_flag(arguments, "mlir-print-op-generic", false),
-                       argument_flag(arguments, "mlir-print-debuginfo", module_is_lowered(m))});
-    text_char(&out, '\n');
+static bool process(Tool *tool, Diag *diag, Source source) {
+  Module *m = module_create(&tool->arena, diag);
+  double start = clock_seconds();
+  bool ok = parse_module(m, source, tool->settings.parse) && verify_structure(m, m->root);
+  timing_add(&tool->timing, "Parser", start);
+  ok = ok && run_observed(m, &tool->settings, &tool->timing);
+  if (ok) {
+    start = clock_seconds();
+    ok = emit(&tool->out, m, &tool->settings);
+    timing_add(&tool->timing, "Output", start);
   }
   module_destroy(m);
-  return ok && file_write(diag, arena, argument_value(arguments, "o", "-"), out.data, out.length);
+  return ok;
+}
+
+static bool process_chunk(Tool *tool, Source chunk) {
+  Diag *diag = &tool->printer.diag;
+  diag_printer_show(&tool->printer, chunk);
+  if (!tool->settings.verify_diagnostics) {
+    diag->op_notes_left = tool->settings.op_notes ? MAX_OP_NOTES : 0;
+    return process(tool, diag, chunk);
+  }
+  Expectations expectations;
+  expectations_read(&expectations, &tool->arena, diag, chunk);
+  process(tool, &expectations.diag, chunk);
+  return expectations_finish(&expectations);
+}
+
+static void show_pipeline(Arena *arena, const Step *pipeline) {
+  Text text = {.arena = arena};
+  size_t count = pipeline_print(&text, pipeline);
+  fprintf(stderr, "Pass Manager with %zu passes:\n%s\n\n", count, text_string(&text));
+}
+
+static bool run(Tool *tool) {
+  const Settings *settings = &tool->settings;
+  Diag *diag = &tool->printer.diag;
+  Source source;
+  if (!source_read(diag, &tool->arena, settings->input ? settings->input : "-", &source))
+    return false;
+  if (settings->show_pipeline)
+    show_pipeline(&tool->arena, settings->pipeline);
+  Chunks chunks = split_source(&tool->printer, &tool->arena, source, settings->input_marker);
+  bool ok = true;
+  for (size_t i = 0; i < chunks.count; i++) {
+    if (i && *settings->output_marker)
+      text_printf(&tool->out, "%s\n", settings->output_marker);
+    ok &= process_chunk(tool, chunks.at[i]);
+  }
+  /* A pipe still gets the chunks that went well. */
+  if (ok || string_is(settings->output, "-"))
+    ok &= file_write(diag, &tool->arena, settings->output, tool->out.data, tool->out.length);
+  if (settings->timing)
+    timing_print(&tool->timing);
+  return ok;
 }
 
 int main(int argc, char **argv) {
-  Arena arena = tool_arena();
-  DiagPrinter printer = diag_printer("gpu-opt");
-  bool ok = run(&printer, &arena, argc, argv);
-  arena_destroy(&arena);
+  Tool tool = {tool_arena(), diag_printer("gpu-opt"), .timing = {&tool.arena, clock_seconds()},
+               .out = {&tool.arena}};
+  bool ok = settings_read(&tool.printer.diag, &tool.arena, argc, argv, &tool.settings) &&
+            (tool.settings.answered || run(&tool));
+  arena_destroy(&tool.arena);
   return !ok;
 }

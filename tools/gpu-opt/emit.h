@@ -1,0 +1,7 @@
+/* Writes a module in the form that --emit names. */
+#pragma once
+
+#include "settings.h"
+
+PrintOptions print_options(const Module *m, const Settings *settings);
+bool emit(Text *out, Module *m, const Settings *settings);
