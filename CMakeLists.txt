@@ -3,6 +3,7 @@ project(gpuir VERSION 0.1.0 LANGUAGES C)
 
 option(GPUIR_WERROR "Treat warnings as errors" OFF)
 option(GPUIR_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(GPUIR_FUZZ "Also build the libFuzzer target, gpu-fuzz. Needs Clang" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -23,6 +24,10 @@ if(GPUIR_SANITIZE)
 endif()
 
 include(cmake/embed.cmake)
+if(GPUIR_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link -DGPUIR_FUZZ)
+endif()
+
 find_program(RE2C re2c REQUIRED)
 add_custom_command(
   OUTPUT lexer.c
@@ -44,3 +49,11 @@ target_link_libraries(tool PUBLIC compiler)
 file(GLOB opt_sources CONFIGURE_DEPENDS tools/gpu-opt/*.c)
 add_executable(gpu-opt ${opt_sources})
 target_link_libraries(gpu-opt PRIVATE tool)
+
+add_executable(op-reference tools/op-reference/main.c)
+target_link_libraries(op-reference PRIVATE tool)
+
+if(GPUIR_FUZZ)
+  add_executable(gpu-fuzz tools/fuzz/main.c)
+  target_link_libraries(gpu-fuzz PRIVATE compiler -fsanitize=fuzzer)
+endif()

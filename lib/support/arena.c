@@ -5,7 +5,11 @@
 #include <string.h>
 
 /* A large block has a chunk to itself. Small ones share. */
+#ifdef GPUIR_FUZZ
+enum { LARGE_BYTES = 1, SHARED_BYTES = 16 }; /* So that AddressSanitizer sees each block's ends. */
+#else
 enum { LARGE_BYTES = 4 << 10, SHARED_BYTES = 64 << 10 };
+#endif
 
 typedef struct Chunk {
   struct Chunk *next, *previous;
