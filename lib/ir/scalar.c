@@ -215,7 +215,8 @@ static bool compare(const Op *op, const Type *type, const void *const *operands,
     less = integer_less(type, x[0].integer, x[1].integer);
     equal = x[0].integer == x[1].integer, greater = !less && !equal;
   } else {
-    double complex a = CMPLX(x[0].real, x[0].imaginary), b = CMPLX(x[1].real, x[1].imaginary);
+    double complex a = __builtin_complex(x[0].real, x[0].imaginary),
+                   b = __builtin_complex(x[1].real, x[1].imaginary);
     less = complex_less(a, b), equal = a == b, greater = complex_less(b, a);
   }
   bool by_direction[] = {equal, !equal, greater || equal, greater, less || equal, less};
@@ -245,9 +246,9 @@ void scalar_apply(const Op *op, const void *const *operands, void *result) {
   } else if (type->kind == TYPE_FLOAT) {
     y.real = apply_real(op->kind, x[0].real, x[1].real, x[2].real);
   } else if (type->kind == TYPE_COMPLEX) {
-    double complex z =
-        apply_complex(op->kind, CMPLX(x[0].real, x[0].imaginary), CMPLX(x[1].real, x[1].imaginary),
-                      CMPLX(x[2].real, x[2].imaginary));
+    double complex z = apply_complex(op->kind, __builtin_complex(x[0].real, x[0].imaginary),
+                                     __builtin_complex(x[1].real, x[1].imaginary),
+                                     __builtin_complex(x[2].real, x[2].imaginary));
     y = (Scalar){.real = creal(z), .imaginary = cimag(z)};
   } else {
     y.integer = (int64_t)apply_integer(op->kind, type, x[0].integer, x[1].integer, x[2].integer);
