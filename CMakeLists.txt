@@ -40,6 +40,8 @@ file(GLOB compiler_sources CONFIGURE_DEPENDS
 add_library(compiler STATIC ${compiler_sources} lexer.c)
 target_include_directories(compiler PUBLIC include)
 target_link_libraries(compiler PUBLIC m)
+file(GLOB_RECURSE kernels CONFIGURE_DEPENDS lowering/kernels/*.hip)
+embed_files(compiler kernel_files ${kernels})
 
 file(GLOB tool_sources CONFIGURE_DEPENDS tools/common/*.c)
 add_library(tool STATIC ${tool_sources})

@@ -119,6 +119,7 @@ typedef enum Trait {
   STRUCTURAL = 1 << 10, /* Parses, prints and verifies, but does not run. */
   TWO_FORMS = 1 << 11,  /* An lmhlo_gpu op that also takes tensors. */
   VIEW = 1 << 12,       /* Its result names memory of its first operand. */
+  LAUNCHES = 1 << 13,   /* Its `access` attribute says what it does to each operand. */
 } Trait;
 
 enum { ANY_NUMBER = -1 };

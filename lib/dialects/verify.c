@@ -103,6 +103,7 @@ static bool verify_symbol_uses(Module *m, const Op *op, const Map *symbols) {
            (op_attr(found, "type")->type == op->results->type ||
             op_error(m, op, "expects the global's type, %s",
                      attribute_text(m, op_attr(found, "type"))));
+  case OP_VARIANT:
   case OP_LAUNCH: return find_symbol(m, op, symbols, op_attr(op, "kernel"), OP_KERNEL);
   case OP_KERNEL:
     for (size_t i = 0; i < attr_count(op_attr(op, "headers")); i++)

@@ -116,7 +116,7 @@ int op_port_named(const Op *op, const char *name) {
 }
 
 Access op_access(const Op *op, int port) {
-  if (op->kind == OP_LAUNCH)
+  if (op_has(op, LAUNCHES))
     return (Access)attr_ints(op_attr(op, "access")).at[port];
   const OperandSpec *specs = operand_specs(op);
   Span groups[MAX_GROUPS];

@@ -1,0 +1,12 @@
+/* The whole way from source IR to a lowered module. */
+#include "passes/pass.h"
+
+static const PassOption options[] = {
+    {"target", PASS_STRING, NULL, "The architecture, such as gfx942 or sm_90a"}, {0}};
+
+const Pass compile_pass = {"compile",
+                           "Compile",
+                           "Go the whole way to a lowered module",
+                           ON_MODULE,
+                           .expansion = "inline,symbol-dce,lower-to-hip{target=$target}",
+                           .options = options};

@@ -1,0 +1,213 @@
+/* Follows a value back through a fusion's ops, point by point, to the loads that it comes from. */
+#include "dialects/movement.h"
+#include "ir/scalar.h"
+#include "scope.h"
+
+#include <inttypes.h>
+
+static bool is_broadcast(const Op *op) {
+  return op->kind == OP_BROADCAST || op->kind == OP_BROADCAST_IN_DIM ||
+         op->kind == OP_DYNAMIC_BROADCAST;
+}
+
+static bool is_reshape(const Op *op) {
+  return op->kind == OP_RESHAPE || op->kind == OP_DYNAMIC_RESHAPE;
+}
+
+static bool only_moves(const Op *op) {
+  return is_broadcast(op) || is_reshape(op) || op->kind == OP_TRANSPOSE || op->kind == OP_SLICE ||
+         op->kind == OP_COPY;
+}
+
+const Point *point_before(Kernel *k, const Op *op, const Point *point) {
+  Algebra *a = k->algebra;
+  Value *input = op_operand(op, 0);
+  if (is_reshape(op))
+    return point_reshape(a, point, kernel_shape(k, op->results), kernel_shape(k, input));
+  const Index *at[MAX_RANK];
+  for (size_t i = 0; i < input->type->shape.count; i++) {
+    if (op->kind == OP_TRANSPOSE)
+      at[op_list(k->m, op, "permutation").at[i]] = point->at[i];
+    else if (op->kind == OP_SLICE)
+      at[i] = index_add(a, index_scale(a, point->at[i], op_list(k->m, op, "strides").at[i]),
+                        index_constant(a, op_list(k->m, op, "start_indices").at[i]));
+    else if (is_broadcast(op))
+      at[i] = input->type->shape.at[i] == 1 ? index_constant(a, 0)
+                                            : point->at[broadcast_dimensions(k->m, op).at[i]];
+    else
+      at[i] = point->at[i];
+  }
+  return point_create(a, at, input->type->shape.count);
+}
+
+bool trace_load(Kernel *k, Value *value, const Point *point, Address *address) {
+  for (; value->op && only_moves(value->op); value = op_operand(value->op, 0))
+    point = point_before(k, value->op, point);
+  if (!defined_by(value, OP_TO_TENSOR))
+    return false;
+  *address = address_of(k, op_operand(value->op, 0), point);
+  return true;
+}
+
+const Point *scope_position(const Scope *s, const Value *value) {
+  return map_get_of(&s->positions, value);
+}
+
+void scope_bind(Scope *s, Value *value, const Point *point, Code code) {
+  *map_slot_of(s->k->arena, &s->positions, value) = (void *)point;
+  scope_remember(s, value, point, settle(s, value, code));
+}
+
+/* Where the element at `point` of operand 0 goes, if the op sends it to one place. */
+static const Point *point_after(Kernel *k, const Op *op, const Point *point) {
+  Algebra *a = k->algebra;
+  const Point *from = kernel_shape(k, op_operand(op, 0)), *to = kernel_shape(k, op->results);
+  if (is_reshape(op))
+    return point_reshape(a, point, from, to);
+  if (op->kind == OP_SLICE || point_product(a, from) != point_product(a, to))
+    return NULL;
+  const Index *at[MAX_RANK];
+  for (size_t i = 0; i < to->rank; i++) {
+    int source = op->kind == OP_TRANSPOSE ? (int)op_list(k->m, op, "permutation").at[i]
+                                          : ints_find(broadcast_dimensions(k->m, op), (int64_t)i);
+    at[i] = source < 0 ? index_constant(a, 0) : point->at[source];
+  }
+  return point_create(a, at, to->rank);
+}
+
+void scope_follow(Scope *s) {
+  FOR_EACH_OP (op, op_body(s->k->fusion)) {
+    const Point *point = NULL;
+    if (op_has(op, ELEMENTWISE)) {
+      for (int i = 0; !point && i < op->operand_count; i++)
+        if (type_rank(operand_type(op, i)) == type_rank(op->results->type))
+          point = scope_position(s, op_operand(op, i));
+    } else if (only_moves(op) && scope_position(s, op_operand(op, 0))) {
+      point = point_after(s->k, op, scope_position(s, op_operand(op, 0)));
+    }
+    if (point)
+      *map_slot_of(s->k->arena, &s->positions, op->results) = (void *)point;
+  }
+}
+
+/* Whether `along` is under `bound`. Dividing both by the run first can show that the lanes agree.
+ */
+static Code test_below(Scope *s, const Index *along, int64_t bound) {
+  int64_t unit = greatest_common_divisor(bound, s->run);
+  Code code = index_code(s, index_divide_by(s->k->algebra, along, unit));
+  return (Code){format(s->k->arena, "%s < %" PRId64, code.text, bound / unit), code.varies};
+}
+
+static Code both(Scope *s, Code first, const char *form, Code second) {
+  const char *text = format(s->k->arena, "%s%s%s(%s)", first.text ? first.text : "",
+                            first.text ? " && " : "", form, second.text);
+  return (Code){text, first.varies || second.varies};
+}
+
+/* Each input is computed under a guard, which keeps its loads inside its buffers. */
+static Code emit_concatenate(Scope *s, const Op *op, const Point *point) {
+  Kernel *k = s->k;
+  size_t axis = (size_t)op_integer(op, "dimension", 0);
+  const Index *along = point->at[axis], *at[MAX_RANK];
+  memcpy(at, point->at, point->rank * sizeof *at);
+  const char *type = computed_type(k, op->results->type->element);
+  Code outer = s->guard, result = {0};
+  int64_t total = op->results->type->shape.at[axis], end = 0;
+  for (int i = 0; i < op->operand_count; i++) {
+    int64_t start = end;
+    end += operand_type(op, i)->shape.at[axis];
+    if (start == end || index_lowest(along) >= end || index_highest(along) < start)
+      continue;
+    Code inside = outer;
+    if (result.text)
+      inside = both(s, inside, "!", test_below(s, along, start));
+    if (end < total && index_highest(along) >= end)
+      inside = both(s, inside, "", test_below(s, along, end));
+    if (inside.text != outer.text)
+      inside = scope_let(s, "bool", "inside", inside);
+    at[axis] = index_subtract(k->algebra, along, index_constant(k->algebra, start));
+    s->guard = inside;
+    Code piece = emit_value(s, op_operand(op, i), point_create(k->algebra, at, point->rank));
+    s->guard = outer;
+    result = !result.text ? piece
+                          : scope_let(s, type, "v",
+                                      (Code){format(k->arena, "%s ? %s : %s", inside.text,
+                                                    piece.text, result.text),
+                                             inside.varies || piece.varies || result.varies});
+  }
+  return result.text ? result : (Code){format(k->arena, "%s{}", type)};
+}
+
+static Code emit_elementwise(Scope *s, const Op *op, const Point *point) {
+  Code operands[3], code = {0};
+  for (int i = 0; i < op->operand_count; i++) {
+    bool scalar = !type_rank(operand_type(op, i));
+    operands[i] =
+        emit_value(s, op_operand(op, i), scalar ? point_create(s->k->algebra, NULL, 0) : point);
+    code.varies |= operands[i].varies;
+  }
+  code.text = elementwise_code(s->k, op, operands);
+  return settle(s, op->results,
+                scope_let(s, computed_type(s->k, op->results->type->element), "v", code));
+}
+
+static Code emit_op(Scope *s, Value *value, const Point *point) {
+  Kernel *k = s->k;
+  const Op *op = value->op;
+  const Type *element = value->type->element;
+  if (op_has(op, ELEMENTWISE))
+    return emit_elementwise(s, op, point);
+  if (only_moves(op)) {
+    /* Working the point out again could give an equal one that does not look it. */
+    const Point *source = scope_position(s, value) == point ? scope_position(s, op_operand(op, 0))
+                                                            : point_before(k, op, point);
+    return emit_value(s, op_operand(op, 0), source);
+  }
+  Code code;
+  switch (op->kind) {
+  case OP_TO_TENSOR:
+    code = emit_load(s, address_of(k, op_operand(op, 0), point));
+    if (!string_is(computed_type(k, element), stored_type(k, element)))
+      code = scope_let(s, computed_type(k, element), "v",
+                       (Code){format(k->arena, "widen(%s)", code.text), code.varies});
+    return code;
+  case OP_IOTA:
+  case OP_DYNAMIC_IOTA:
+    kernel_include(k, "scalar");
+    code = index_code(s, point->at[op_integer(op, "iota_dimension", 0)]);
+    code.text = format(k->arena, "op_convert<%s>(%s)", stored_type(k, element), code.text);
+    return scope_let(s, computed_type(k, element), "v", code);
+  case OP_CONCATENATE: return emit_concatenate(s, op, point);
+  case OP_CONSTANT:
+  case OP_ARITH_CONSTANT:
+    if (op_attr(op, "value")->count == 1)
+      return (Code){constant_code(k, element, op_attr(op, "value")->data)};
+    break;
+  default: break;
+  }
+  kernel_fail(
+      k, op, "has no place in one kernel with the rest of its fusion; --compile regroups such ops");
+  return (Code){""};
+}
+
+Code emit_value(Scope *s, Value *value, const Point *point) {
+  enum { MOST_NAMES = 200000 };
+  const Code *known = scope_recall(s, value, point);
+  if (known)
+    return *known;
+  if (s->k->name_count > MOST_NAMES)
+    kernel_fail(s->k, s->k->fusion, "would compute its values at too many different points");
+  if (!value->op)
+    kernel_fail(s->k, s->k->fusion, "uses a tensor from outside its region");
+  if (s->k->failed || !value->op || ints_product(value->type->shape) == 0)
+    return (Code){format(s->k->arena, "%s{}", computed_type(s->k, value->type->element))};
+  return scope_remember(s, value, point, emit_op(s, value, point));
+}
+
+Code emit_stored(Scope *s, Value *value, const Point *point) {
+  const Op *convert = defined_by(value, OP_CONVERT);
+  const FloatFormat *from = convert ? operand_type(convert, 0)->element->format : NULL,
+                    *to = value->type->element->format;
+  return emit_value(
+      s, from && to && from->bits == 32 && to->bits < 32 ? op_operand(convert, 0) : value, point);
+}

@@ -1,0 +1,213 @@
+/* Chooses a tiling for the Hopper family, and describes its operands to the copy engine. */
+#include "gemm.h"
+#include "ir/buffer.h"
+
+#include <math.h>
+
+enum { THREADS = 384, SHARED_BYTES = 227 * 1024, PANEL = 64, PATCH_ROWS = 16 };
+
+/* A matrix as TMA sees it: a contiguous axis, another, and the batch. */
+typedef struct Boxed {
+  Value *buffer;
+  int64_t offset;
+  bool transposed; /* The contiguous axis is the rows. */
+  const Index *sizes[3], *strides[3];
+} Boxed;
+
+/* TMA wants the base and each stride on a multiple of 16 bytes, and strides under 2^40 bytes. */
+static bool fits_stride(const Index *stride, const Index *size, const Index *least) {
+  int64_t constant, bound;
+  return index_is(size, 1) ||
+         (stride->count && index_alignment(stride, 8) == 8 && index_lowest(stride) >= 0 &&
+          (!index_is_constant(stride, &constant) ||
+           (constant < INT64_C(1) << 39 &&
+            (!index_is_constant(least, &bound) || constant >= bound))));
+}
+
+static bool box(const Gemm *g, Matrix matrix, const Index *rows, const Index *columns,
+                bool transposed, Boxed *boxed) {
+  Algebra *a = g->k->algebra;
+  const Index *one = index_constant(a, 1),
+              *inner = transposed ? matrix.row_stride : matrix.column_stride;
+  *boxed =
+      (Boxed){matrix.buffer,
+              .transposed = transposed,
+              {transposed ? rows : columns, transposed ? columns : rows,
+               matrix.batch_stride->count ? g->batches : one},
+              {one, transposed ? matrix.column_stride : matrix.row_stride, matrix.batch_stride}};
+  return element_bytes(matrix.buffer->type->element) == 2 &&
+         buffer_alignment(matrix.buffer) == 16 &&
+         index_is_constant(matrix.offset, &boxed->offset) && boxed->offset % 8 == 0 &&
+         (inner == one || boxed->sizes[0] == one) &&
+         fits_stride(boxed->strides[1], boxed->sizes[1], boxed->sizes[0]) &&
+         fits_stride(boxed->strides[2], boxed->sizes[2], boxed->sizes[0]);
+}
+
+static bool box_operand(const Gemm *g, Operand operand, const Index *rows, Boxed *boxed) {
+  Matrix matrix;
+  return operand.value->type->element == g->element && operand_matrix(g, operand, &matrix) &&
+         (box(g, matrix, rows, g->depth, false, boxed) ||
+          box(g, matrix, rows, g->depth, true, boxed));
+}
+
+/* A symbolic size must be one that the kernel's assumptions bound. */
+static bool fits_int(const Index *size) {
+  return size->count && index_highest(size) <= ASSUMED_HIGHEST;
+}
+
+bool hopper_can_load(const Gemm *g) {
+  Boxed a, b[2];
+  return element_bytes(g->element) == 2 && g->sum == type_float(g->k->m, FORMAT_F32) &&
+         fits_int(g->batches) && fits_int(g->m) && fits_int(g->n) && fits_int(g->depth) &&
+         box_operand(g, g->a, g->m, &a) && box_operand(g, g->b[0], g->n, &b[0]) &&
+         box_operand(g, g->b[g->products - 1], g->n, &b[1]) && b[0].transposed == b[1].transposed;
+}
+
+typedef struct Tiling {
+  int bm, bn;
+  bool pingpong;
+  int cluster;
+} Tiling;
+
+static const Tiling shapes[] = {
+    {128, 256, false}, {256, 128, false}, {128, 192, true}, {192, 128, true}, {128, 128, true},
+    {256, 64, true},   {64, 256, true},   {64, 128, true},  {128, 64, true},  {64, 64, true}};
+
+/* In cycles. A step of 64 values of k is bound by the tensor cores, by reading shared memory or by
+ * L2, whose traffic also costs power, and with it clock speed. */
+static double estimate(const Gemm *g, Tiling t) {
+  double area = t.bm * t.bn, steps = ceil(typical_size(g->depth) / PANEL);
+  double tiles = typical_size(g->batches) * ceil(typical_size(g->m) / (t.bm * t.cluster)) *
+                 ceil(typical_size(g->n) * g->products / t.bn);
+  double waves = ceil(tiles / floor((double)g->k->target->processors / t.cluster));
+  double tensor = area / 32, shared = t.bm / 64.0 * (64 + t.bn) + t.bm + t.bn,
+         l2 = 2 * (t.bm + (double)t.bn / t.cluster);
+  double products = steps * (fmax(fmax(tensor, shared), l2) + 0.15 * l2 + 0.15 * shared);
+  /* With both consumers at it. Taking turns, one does it alone while the other multiplies. */
+  double epilogue = area / g->products * (0.04 + 0.01 * g->epilogue_ops);
+  double start = t.cluster > 1 ? 1500 : 0;
+  return start + (t.pingpong ? (waves - 1) * fmax(products, 2 * epilogue) + products + 2 * epilogue
+                             : waves * (products + epilogue));
+}
+
+static Tiling choose_tiling(const Gemm *g) {
+  Tiling best = {0};
+  for (size_t i = 0; i < 2 * COUNT_OF(shapes); i++) {
+    Tiling t = shapes[i / 2];
+    t.cluster = 1 + (int)i % 2;
+    if (t.bn % (PANEL * g->products) == 0 && t.bn >= PANEL * t.cluster &&
+        (!best.bm || estimate(g, t) < estimate(g, best)))
+      best = t;
+  }
+  return best;
+}
+
+static int stage_count(Tiling t) {
+  enum { BARRIER_BYTES = 1024, PATCH_BYTES = 8 * PATCH_ROWS * PANEL * 2, MOST_STAGES = 8 };
+  return MIN(MOST_STAGES,
+             (SHARED_BYTES - BARRIER_BYTES - PATCH_BYTES) / ((t.bm + t.bn) * PANEL * 2));
+}
+
+static const char *map_parameter(Kernel *k, const Boxed *boxed, int rows, Access access) {
+  Module *m = k->m;
+  Value *operands[7] = {boxed->buffer};
+  for (int i = 0; i < 3; i++) {
+    operands[1 + i] = host_size(k, boxed->sizes[i]);
+    operands[4 + i] =
+        i && index_is(boxed->sizes[i], 1) ? host_constant(k, 0) : host_size(k, boxed->strides[i]);
+  }
+  Value *map =
+      build_value(&k->host, OP_TENSOR_MAP, (Values){operands, 7}, type_tensor_map(m),
+                  DICTIONARY(m, {"box", attr_dense_array(m, 64, INTS(PANEL, rows, 1))},
+                             {"offset", boxed->offset ? attr_i64(m, boxed->offset) : NULL}));
+  return kernel_parameter(k, map, access);
+}
+
+static const char *batch_coordinate(const Boxed *boxed) {
+  return index_is(boxed->sizes[2], 1) ? "0" : "batch";
+}
+
+static void define_maps(const Gemm *g) {
+  Kernel *k = g->k;
+  Boxed a, b[2];
+  const char *names[2];
+  box_operand(g, g->a, g->m, &a);
+  kernel_printf(k, "  DEVICE const TensorMap *map_a() const { return &%s; }\n",
+                map_parameter(k, &a, PANEL, READ));
+  for (int i = 0; i < 2; i++) {
+    box_operand(g, g->b[i % g->products], g->n, &b[i]);
+    names[i] = i < g->products ? map_parameter(k, &b[i], PANEL, READ) : names[0];
+  }
+  kernel_printf(
+      k, "  DEVICE const TensorMap *map_b(int product) const { return product ? &%s : &%s; }\n",
+      names[1], names[0]);
+  kernel_printf(k, "  DEVICE int batch_a(int batch) const { return %s; }\n", batch_coordinate(&a));
+  kernel_printf(
+      k, "  DEVICE int batch_b(int product, int batch) const { return product ? %s : %s; }\n",
+      batch_coordinate(&b[1]), batch_coordinate(&b[0]));
+  kernel_printf(k, "  static constexpr bool TRANSPOSED_A = %s, TRANSPOSED_B = %s;\n",
+                bool_text(a.transposed), bool_text(b[0].transposed));
+}
+
+/* A 16-bit result with contiguous rows leaves through shared memory, in whole lines. */
+static void define_output(const Gemm *g) {
+  Kernel *k = g->k;
+  Algebra *a = k->algebra;
+  const Type *element = operand_type(g->stores.at[0], 1)->element;
+  Matrix result;
+  Boxed boxed;
+  bool patches = element->format && element->format->bits == 16 && result_matrix(g, &result) &&
+                 index_is(result.column_stride, 1);
+  /* A TMA store stops at the end of a row only to the nearest 16 bytes. */
+  bool tma = patches && index_alignment(g->n, 8) == 8 && box(g, result, g->m, g->n, false, &boxed);
+  kernel_printf(k, "  using Result = %s;\n  static constexpr Output OUTPUT = %s;\n",
+                stored_type(k, element),
+                tma       ? "PATCHES_BY_TMA"
+                : patches ? "PATCHES_BY_THREADS"
+                          : "FROM_REGISTERS");
+  if (tma)
+    kernel_printf(k, "  DEVICE const TensorMap *map_out() const { return &%s; }\n",
+                  map_parameter(k, &boxed, PATCH_ROWS, WRITE));
+  gemm_define_finish(g, (int)index_alignment(g->n, 2), patches);
+  if (patches && !tma) {
+    Scope *s = scope_create(k, NULL, 1);
+    const Index *offset = index_add(
+        a, index_multiply(a, index_variable(a, "batch", g->batches, 1), result.batch_stride),
+        index_multiply(a, index_variable(a, "row", g->m, 1), result.row_stride));
+    text_printf(&s->after, "return %s + (%s) + column;\n",
+                kernel_parameter(k, result.buffer, WRITE),
+                index_code(s, index_add(a, offset, result.offset)).text);
+    scope_define(s, "Result *output(int batch, int row, int column)");
+  }
+}
+
+/* The fewest clusters that need no more waves than the whole card would. */
+static Value *block_count(const Gemm *g, Tiling t) {
+  Kernel *k = g->k;
+  Value *tiles = gemm_tiles(g, t.bm * t.cluster, t.bn / g->products),
+        *cluster = host_constant(k, t.cluster);
+  Value *waves =
+      host_apply(k, OP_CEILDIVSI, tiles, host_apply(k, OP_DIVSI, host_processors(k), cluster));
+  waves = host_apply(k, OP_MAXSI, waves, host_constant(k, 1));
+  return host_apply(k, OP_MULI, host_apply(k, OP_CEILDIVSI, tiles, waves), cluster);
+}
+
+bool lower_gemm_hopper(const Gemm *g) {
+  Kernel *k = g->k;
+  Tiling t = choose_tiling(g);
+  kernel_include(k, "schedule");
+  kernel_include(k, "hopper");
+  kernel_include(k, "gemm_hopper");
+  kernel_declare_int(k, 0);
+  gemm_declare(g, t.bm, t.bn, t.cluster);
+  kernel_printf(k,
+                "  using Loader = MatrixLoader<Problem>;\n  static constexpr int STAGES = %d;\n"
+                "  static constexpr bool PINGPONG = %s;\n",
+                stage_count(t), bool_text(t.pingpong));
+  define_maps(g);
+  define_output(g);
+  const char *choice = format(k->arena, "wgmma %dx%d, %d stages%s%s", t.bm, t.bn, stage_count(t),
+                              t.pingpong ? ", ping-pong" : "", t.cluster > 1 ? ", pairs" : "");
+  return kernel_launch(k, (Launch){"gemm", "gemm_hopper", choice, block_count(g, t), gemm_flops(g),
+                                   THREADS, t.cluster, SHARED_BYTES, .alone = true});
+}

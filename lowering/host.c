@@ -1,0 +1,98 @@
+/* Builds the integer arithmetic of the host program. */
+#include "dialects/forms.h"
+#include "ir/scalar.h"
+#include "kernel.h"
+
+static Builder at_function_start(Kernel *k) {
+  return builder_before(k->m, op_body(k->lowering->function)->first);
+}
+
+Value *host_constant(Kernel *k, int64_t value) {
+  void **slot = map_slot_of(&k->m->arena, &k->lowering->constants, attr_i64(k->m, value));
+  Builder b = at_function_start(k);
+  if (!*slot)
+    *slot = build_index(&b, value);
+  return *slot;
+}
+
+Value *host_processors(Kernel *k) {
+  Builder b = at_function_start(k);
+  if (!k->lowering->processors)
+    k->lowering->processors =
+        build_value(&b, OP_PROCESSOR_COUNT, NO_VALUES, type_index(k->m), NULL);
+  return k->lowering->processors;
+}
+
+Value *host_symbol(Kernel *k, const Size *size) {
+  void **slot = map_slot_of(&k->m->arena, &k->lowering->symbol_values, size);
+  if (!*slot)
+    *slot = size_build(&k->host, size);
+  return *slot;
+}
+
+Value *host_apply(Kernel *k, OpKind kind, Value *lhs, Value *rhs) {
+  int64_t operands[2], folded, neutral = kind == OP_ADDI ? 0 : 1;
+  bool known[] = {constant_integer(lhs, &operands[0]), constant_integer(rhs, &operands[1])};
+  bool has_neutral = kind == OP_ADDI || kind == OP_MULI || kind == OP_DIVSI || kind == OP_CEILDIVSI;
+  if (has_neutral && known[1] && operands[1] == neutral)
+    return lhs;
+  if (has_neutral && known[0] && operands[0] == neutral && op_table[kind].traits & COMMUTATIVE)
+    return rhs;
+  Value *result = build_binary(&k->host, kind, lhs, rhs);
+  if (!known[0] || !known[1] || !arith_apply(result->op, operands, &folded))
+    return result;
+  op_erase(result->op);
+  return host_constant(k, folded);
+}
+
+Value *host_ceil_divide(Kernel *k, Value *lhs, int64_t rhs) {
+  return host_apply(k, OP_CEILDIVSI, lhs, host_constant(k, rhs));
+}
+
+Value *host_size(Kernel *k, const Index *size) {
+  Value *sum = host_constant(k, 0);
+  for (const Term *term = size->terms; term < size->terms + size->count; term++) {
+    Value *product = host_constant(k, 1);
+    int64_t coefficient = term->coefficient;
+    for (size_t i = 0; i < term->degree; i++) {
+      const Atom *atom = term->atoms[i];
+      Value *factor =
+          atom->kind == ATOM_SYMBOL
+              ? atom->owner
+              : host_apply(k, OP_DIVSI, host_size(k, atom->numerator), host_size(k, atom->bound));
+      if (coefficient % atom->unit == 0)
+        coefficient /= atom->unit;
+      else
+        factor = host_apply(k, OP_DIVSI, factor, host_constant(k, atom->unit));
+      product = host_apply(k, OP_MULI, product, factor);
+    }
+    sum =
+        host_apply(k, OP_ADDI, sum, host_apply(k, OP_MULI, product, host_constant(k, coefficient)));
+  }
+  return sum;
+}
+
+static Value *host_compare(Kernel *k, const char *predicate, Value *lhs, int64_t rhs) {
+  int64_t code = 0;
+  while (!string_is(predicate_names[code], predicate))
+    code++;
+  return build_value(&k->host, OP_CMPI, VALUES(lhs, host_constant(k, rhs)), type_integer(k->m, 1),
+                     DICTIONARY(k->m, {"predicate", attr_i64(k->m, code)}));
+}
+
+Value *host_assumptions_hold(Kernel *k) {
+  Value *all = NULL;
+  for (size_t i = 0; i < k->assumptions.count; i++) {
+    Assumption assumption = k->assumptions.at[i];
+    Value *size = host_symbol(k, assumption.size);
+    Value *holds = build_binary(&k->host, OP_ANDI, host_compare(k, "sgt", size, 0),
+                                host_compare(k, "sle", size, ASSUMED_HIGHEST));
+    if (assumption.unit > 1)
+      holds = build_binary(
+          &k->host, OP_ANDI, holds,
+          host_compare(k, "eq", host_apply(k, OP_REMSI, size, host_constant(k, assumption.unit)),
+                       0));
+    all = all ? build_binary(&k->host, OP_ANDI, all, holds) : holds;
+  }
+  return all;
+}

@@ -1,0 +1,108 @@
+/* One kernel as it is being made: its parameters, its source and its launch. */
+#pragma once
+
+#include "dialects/sizes.h"
+#include "index.h"
+#include "ir/lowered.h"
+
+/* What the kernels of one module share. */
+typedef struct Lowering {
+  Module *m;
+  const Target *target;
+  Op *first_function;   /* Sources go before it. */
+  Map headers, kernels; /* By name, and by text. */
+  Map symbols;
+
+  /* Of the function at hand. */
+  Op *function;
+  Sizes *sizes;
+  Map constants, symbol_values;
+  Value *processors, *scratch;
+  Value *is_usual; /* Whether the sizes of the fusion at hand suit its variant, if it has one. */
+  int step;
+} Lowering;
+
+typedef struct Parameter {
+  Value *value; /* A memref, a tensor map or an index. */
+  const char *name;
+  Access access;
+} Parameter;
+
+/* An int that counts up to this can take one more step of any size without overflowing. */
+enum { ASSUMED_HIGHEST = 1 << 30 };
+
+/* A kernel may be made for symbolic sizes from 1 to ASSUMED_HIGHEST that are multiples of a unit.
+ */
+typedef struct Assumption {
+  const Size *size;
+  int64_t unit;
+} Assumption;
+typedef LIST(Assumption) Assumptions;
+
+typedef struct Kernel {
+  Module *m;
+  Lowering *lowering;
+  const Target *target;
+  Op *fusion;
+  Builder host; /* Before the fusion. */
+  Arena *arena;
+  Algebra *algebra;
+  Assumptions assumptions;
+  Map symbols; /* Size to Index. */
+  Map needs;   /* Value to how closely it must be computed. */
+  LIST(Parameter) parameters;
+  LIST(const char *) headers;
+  Text problem; /* The members of the struct that a template is given. */
+  int name_count;
+  bool failed;
+} Kernel;
+
+Kernel *kernel_create(Lowering *lowering, Arena *arena, Op *fusion, Assumptions assumptions);
+/* Reports the first reason why the fusion has no kernel. */
+void kernel_fail(Kernel *k, const Op *op, const char *reason);
+
+/* Adds a file of lowering/kernels, after those added before. */
+void kernel_include(Kernel *k, const char *name);
+/* A name that nothing else in the kernel has. */
+const char *kernel_name(Kernel *k, const char *prefix);
+/* The parameter's name. Views of the same elements share one. */
+const char *kernel_parameter(Kernel *k, Value *value, Access access);
+#define kernel_printf(k, ...) text_printf(&(k)->problem, __VA_ARGS__)
+
+const Index *kernel_size(Kernel *k, Extent extent);
+const Point *kernel_shape(Kernel *k, Value *value);
+const Point *kernel_strides(Kernel *k, Value *buffer);
+
+/* The C++ types in which an element is stored, and in which it is computed with. */
+const char *stored_type(Kernel *k, const Type *element);
+const char *computed_type(Kernel *k, const Type *element);
+static inline const char *bool_text(bool value) { return value ? "true" : "false"; }
+/* Declares Int, as wide as it takes to count a little past `highest`. */
+void kernel_declare_int(Kernel *k, int64_t highest);
+
+/* Arithmetic of the host program. What is constant folds. */
+Value *host_constant(Kernel *k, int64_t value);
+Value *host_apply(Kernel *k, OpKind kind, Value *lhs, Value *rhs);
+Value *host_ceil_divide(Kernel *k, Value *lhs, int64_t rhs);
+Value *host_symbol(Kernel *k, const Size *size);
+Value *host_size(Kernel *k, const Index *size);
+Value *host_processors(Kernel *k);
+/* An i1, or NULL if the kernel assumes nothing. */
+Value *host_assumptions_hold(Kernel *k);
+
+typedef struct Launch {
+  const char *name;     /* What the kernel is called, before its number. */
+  const char *function; /* The template that runs the problem. */
+  const char *choice;
+  Value *blocks; /* For a kernel that loops over its work, more than can run are fine. */
+  const Index *flops;
+  int threads, cluster, shared_bytes;
+  bool alone; /* One block fills a processor, and may take all its registers. */
+} Launch;
+
+/* Adds the source to the module, unless an equal kernel is there, and builds the launch. */
+bool kernel_launch(Kernel *k, Launch launch);
+
+/* The kernels for each kind of fusion. */
+bool lower_loop(Kernel *k);
+bool lower_gemm(Kernel *k);

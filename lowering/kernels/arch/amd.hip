@@ -1,0 +1,82 @@
+// Threads, barriers, conversions and math functions on AMD GPUs.
+
+#ifdef __clang__
+// A value with several uses must have the same bits in each.
+#pragma clang fp contract(off)
+#endif
+
+#ifdef __GFX9__
+constexpr int WAVE = 64;
+#else
+constexpr int WAVE = 32;
+#endif
+
+typedef u32 Bits64 __attribute__((vector_size(8)));
+typedef u32 Bits128 __attribute__((vector_size(16)));
+
+DEVICE int thread_index() { return __builtin_amdgcn_workitem_id_x(); }
+DEVICE int lane_index() { return thread_index() % WAVE; }
+DEVICE int wave_index() { return __builtin_amdgcn_readfirstlane(thread_index() / WAVE); }
+DEVICE int block_index() { return __builtin_amdgcn_workgroup_id_x(); }
+DEVICE int block_count() {
+  return __builtin_amdgcn_grid_size_x() / __builtin_amdgcn_workgroup_size_x();
+}
+
+extern __shared__ __attribute__((aligned(16))) unsigned char dynamic_shared[];
+
+DEVICE void block_barrier() {
+  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
+  __builtin_amdgcn_s_barrier();
+  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
+}
+
+// The word of lane `lane_index() ^ mask`. The whole wave calls this.
+DEVICE u32 exchange_word(u32 word, int mask) {
+  return __builtin_amdgcn_ds_bpermute(4 * (lane_index() ^ mask), word);
+}
+
+DEVICE float widen(f16 x) { return bit_cast<_Float16>(x); }
+DEVICE f16 to_f16(float x) { return bit_cast<f16>(_Float16(x)); }
+
+DEVICE bf16 to_bf16(float x) {
+  const u32 bits = bit_cast<u32>(x);
+  return {u16(x != x ? bits >> 16 | 0x40 : (bits + 0x7FFF + (bits >> 16 & 1)) >> 16)};
+}
+
+template <class T> DEVICE u32 narrow_pair(float low, float high) {
+  if constexpr (is_same<T, f16>)
+    return to_f16(low).bits | u32(to_f16(high).bits) << 16;
+  else
+    return to_bf16(low).bits | u32(to_bf16(high).bits) << 16;
+}
+
+DEVICE float multiply_add(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
+DEVICE double multiply_add(double a, double b, double c) { return __builtin_fma(a, b, c); }
+DEVICE int leading_zeros(u64 x) { return x ? __builtin_clzll(x) : 64; }
+DEVICE int set_bits(u64 x) { return __builtin_popcountll(x); }
+
+// Good to about 22 bits, and may take a subnormal number for zero.
+DEVICE float quick_exp2(float x) { return __builtin_amdgcn_exp2f(x); }
+DEVICE float quick_reciprocal(float x) { return __builtin_amdgcn_rcpf(x); }
+
+DEVICE float quick_divide(float a, float b) { return a / b; }
+
+// NaN if either is, and with -0 less than +0.
+DEVICE float float_maximum(float a, float b) {
+  return a == b ? bit_cast<float>(bit_cast<u32>(a) & bit_cast<u32>(b)) : a > b || a != a ? a : b;
+}
+
+// The device library's functions, and those that are one instruction.
+#define MATH_1(name)                                                   \
+  extern "C" __device__ float __ocml_##name##_f32(float);              \
+  extern "C" __device__ double __ocml_##name##_f64(double);            \
+  DEVICE float math_##name(float x) { return __ocml_##name##_f32(x); } \
+  DEVICE double math_##name(double x) { return __ocml_##name##_f64(x); }
+#define MATH_2(name)                                                               \
+  extern "C" __device__ float __ocml_##name##_f32(float, float);                   \
+  extern "C" __device__ double __ocml_##name##_f64(double, double);                \
+  DEVICE float math_##name(float x, float y) { return __ocml_##name##_f32(x, y); } \
+  DEVICE double math_##name(double x, double y) { return __ocml_##name##_f64(x, y); }
+#define MATH_EXACT(name)                                               \
+  DEVICE float math_##name(float x) { return __builtin_##name##f(x); } \
+  DEVICE double math_##name(double x) { return __builtin_##name(x); }

@@ -1,0 +1,76 @@
+// Threads, barriers, conversions and math functions on NVIDIA GPUs.
+// Compile with --fmad=false: a value with several uses must have the same bits in each.
+
+constexpr int WAVE = 32;
+
+using Bits64 = uint2;
+using Bits128 = uint4;
+
+DEVICE int thread_index() { return threadIdx.x; }
+DEVICE int lane_index() { return threadIdx.x % WAVE; }
+// The shuffle proves to ptxas that the lanes agree, so what follows stays in uniform registers.
+DEVICE int wave_index() { return __shfl_sync(~0u, threadIdx.x / WAVE, 0); }
+DEVICE int block_index() { return blockIdx.x; }
+DEVICE int block_count() { return gridDim.x; }
+
+// The copy engine's swizzle repeats every 1024 bytes.
+extern __shared__ __align__(1024) unsigned char dynamic_shared[];
+
+DEVICE void block_barrier() { __syncthreads(); }
+
+// The word of lane `lane_index() ^ mask`. The whole wave calls this.
+DEVICE u32 exchange_word(u32 word, int mask) { return __shfl_xor_sync(~0u, word, mask); }
+
+DEVICE float widen(f16 x) {
+  float wide;
+  asm("cvt.f32.f16 %0, %1;" : "=f"(wide) : "h"(x.bits));
+  return wide;
+}
+
+template <class T> DEVICE u32 narrow_pair(float low, float high) {
+  u32 pair;
+  if constexpr (is_same<T, f16>)
+    asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(high), "f"(low));
+  else
+    asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(high), "f"(low));
+  return pair;
+}
+
+DEVICE f16 to_f16(float x) { return {u16(narrow_pair<f16>(x, 0))}; }
+DEVICE bf16 to_bf16(float x) { return {u16(narrow_pair<bf16>(x, 0))}; }
+
+DEVICE float multiply_add(float a, float b, float c) { return fmaf(a, b, c); }
+DEVICE double multiply_add(double a, double b, double c) { return fma(a, b, c); }
+DEVICE int leading_zeros(u64 x) { return __clzll(x); }
+DEVICE int set_bits(u64 x) { return __popcll(x); }
+
+// Good to about 22 bits, and may take a subnormal number for zero.
+DEVICE float quick_exp2(float x) {
+  asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(x));
+  return x;
+}
+
+DEVICE float quick_reciprocal(float x) {
+  asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x));
+  return x;
+}
+
+// Good to two units in the last place, over the whole range.
+DEVICE float quick_divide(float a, float b) {
+  asm("div.full.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+  return a;
+}
+
+// NaN if either is, and with -0 less than +0.
+DEVICE float float_maximum(float a, float b) {
+  asm("max.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+  return a;
+}
+
+#define MATH_1(name)                                       \
+  DEVICE float math_##name(float x) { return name##f(x); } \
+  DEVICE double math_##name(double x) { return name(x); }
+#define MATH_2(name)                                                   \
+  DEVICE float math_##name(float x, float y) { return name##f(x, y); } \
+  DEVICE double math_##name(double x, double y) { return name(x, y); }
+#define MATH_EXACT MATH_1

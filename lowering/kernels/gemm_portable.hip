@@ -1,0 +1,195 @@
+// The portable family's main loop, for every target and element type.
+//
+//   memory ──load──▶ registers ──transpose if needed──▶ shared tiles ──fragments──▶ sums
+//   ──finish──▶
+//
+// The next tiles travel to registers while the current ones are multiplied.
+//
+// A Problem has:
+//   Element, Sum, Int           what is multiplied, what is summed, and what counts rows
+//   batches(), m(), n(), k()
+//   BM, BN, WAVE_ROWS           a block's tile, and how many waves lie along its rows
+//   PRODUCTS                    how many matrices B share one A, and with it the BN columns
+//   load_a(batch, row, k)       A_RUN elements, along k, or along the rows if TRANSPOSED_A
+//   load_b(product, batch, column, k)                                        the same for B
+//   finish(batch, row, column, sums)     takes OUT_RUN columns of each product, and stores them
+// Each run divides the size that it lies along, so it is wholly inside or wholly outside.
+
+constexpr int GEMM_THREADS = 256;
+
+// One thread's share of a shared tile, on its way there.
+template <class T, int ROWS, bool TRANSPOSED, int RUN> struct Staged {
+  static constexpr int CHUNK = 16 / sizeof(T), DEPTH = 8 * CHUNK;
+  // A piece is one chunk, or if transposed a stack of chunks that fills 8 bytes along k.
+  static constexpr int STACK = TRANSPOSED && CHUNK > 1 ? CHUNK / 2 : 1;
+  static constexpr int PIECES = ROWS * 8 / STACK, OWN = ceil_divide(PIECES, GEMM_THREADS);
+  Run<T, CHUNK> chunks[OWN][STACK];
+
+  // Neighbouring threads read neighbouring memory: all along k, or 64 bytes of it if transposed.
+  static constexpr int ACROSS = ROWS / CHUNK < 4 ? ROWS / CHUNK : 4, ALONG = DEPTH / STACK;
+  static DEVICE int row_of(u32 piece) {
+    return TRANSPOSED ? (piece / (ACROSS * ALONG) * ACROSS + piece % ACROSS) * CHUNK : piece / 8;
+  }
+  static DEVICE int k_of(u32 piece) {
+    return TRANSPOSED ? piece / ACROSS % ALONG * STACK : piece % 8 * CHUNK;
+  }
+  static DEVICE bool exists(int piece) { return PIECES % GEMM_THREADS == 0 || piece < PIECES; }
+
+  // `load(row, k)` gives a run of the tile, or zeros beyond the operand's edges.
+  template <class Load> DEVICE void fetch(Load load) {
+    UNROLL
+    for (int i = 0; i < OWN * STACK * CHUNK; i += RUN) {
+      const int own = i / (STACK * CHUNK), level = i / CHUNK % STACK, within = i % CHUNK;
+      const int piece = own * GEMM_THREADS + thread_index();
+      if (!exists(piece))
+        continue;
+      const Run<T, RUN> run = TRANSPOSED ? load(row_of(piece) + within, k_of(piece) + level)
+                                         : load(row_of(piece), k_of(piece) + within);
+      UNROLL
+      for (int j = 0; j < RUN; j++)
+        chunks[own][level][within + j] = run[j];
+    }
+  }
+
+  DEVICE void deposit(SharedTile<T, ROWS> &tile) const {
+    UNROLL
+    for (int own = 0; own < OWN; own++) {
+      const int piece = own * GEMM_THREADS + thread_index();
+      if (!exists(piece))
+        continue;
+      if constexpr (TRANSPOSED) {
+        UNROLL
+        for (int j = 0; j < CHUNK; j++) {
+          Run<T, STACK> along_k;
+          UNROLL
+          for (int level = 0; level < STACK; level++)
+            along_k[level] = chunks[own][level][j];
+          store<STACK * sizeof(T)>(tile.at(row_of(piece) + j, k_of(piece)), along_k);
+        }
+      } else {
+        store<16>(tile.at(row_of(piece), k_of(piece)), chunks[own][0]);
+      }
+    }
+  }
+};
+
+template <class Problem> struct PortableGemm {
+  using T = typename Problem::Element;
+  using Sum = typename Problem::Sum;
+  using Int = typename Problem::Int;
+  using F = Fragment<T, Sum>;
+  static constexpr int PRODUCTS = Problem::PRODUCTS, BM = Problem::BM, BN = Problem::BN / PRODUCTS;
+  static constexpr int WAVE_ROWS = Problem::WAVE_ROWS,
+                       WAVE_COLUMNS = GEMM_THREADS / WAVE / WAVE_ROWS;
+  // A wave's fragments.
+  static constexpr int DOWN = BM / 16 / WAVE_ROWS, ACROSS = BN / 16 / WAVE_COLUMNS;
+  static constexpr int DEPTH = SharedTile<T, BM>::DEPTH;
+  static_assert(DOWN > 0 && ACROSS > 0, "each wave needs a fragment");
+
+  struct Shared {
+    SharedTile<T, BM> a;
+    SharedTile<T, BN> b[PRODUCTS];
+  };
+
+  const Problem &p;
+  Tile<Int> tile;
+  Staged<T, BM, Problem::TRANSPOSED_A, Problem::A_RUN> next_a;
+  Staged<T, BN, Problem::TRANSPOSED_B, Problem::B_RUN> next_b[PRODUCTS];
+  typename F::Sums sums[PRODUCTS][DOWN][ACROSS];
+
+  static DEVICE int wave_row() { return wave_index() / WAVE_COLUMNS * DOWN * 16; }
+  static DEVICE int wave_column() { return wave_index() % WAVE_COLUMNS * ACROSS * 16; }
+
+  // Constant sizes that are whole tiles leave no test behind.
+  static DEVICE bool within(Int index, Int size, int step) {
+    return (Problem::STATIC && size % step == 0) || index < size;
+  }
+
+  DEVICE void fetch(Int first_k) {
+    next_a.fetch([&](int row, int k) {
+      return within(tile.row + row, p.m(), BM) && within(first_k + k, p.k(), DEPTH)
+                 ? p.load_a(tile.batch, tile.row + row, first_k + k)
+                 : Run<T, Problem::A_RUN>{};
+    });
+    UNROLL
+    for (int product = 0; product < PRODUCTS; product++)
+      next_b[product].fetch([&](int column, int k) {
+        return within(tile.column + column, p.n(), BN) && within(first_k + k, p.k(), DEPTH)
+                   ? p.load_b(product, tile.batch, tile.column + column, first_k + k)
+                   : Run<T, Problem::B_RUN>{};
+      });
+  }
+
+  DEVICE void multiply_step(Shared &shared, int step) {
+    typename F::A a[DOWN];
+    UNROLL
+    for (int i = 0; i < DOWN; i++)
+      a[i] = F::load_a(shared.a, wave_row() + 16 * i, step);
+    UNROLL
+    for (int j = 0; j < PRODUCTS * ACROSS; j++) {
+      const typename F::B b =
+          F::load_b(shared.b[j / ACROSS], wave_column() + 16 * (j % ACROSS), step);
+      UNROLL
+      for (int i = 0; i < DOWN; i++)
+        F::multiply(sums[j / ACROSS][i][j % ACROSS], a[i], b);
+    }
+  }
+
+  DEVICE void multiply(Shared &shared) {
+    if constexpr (F::UNROLLED) {
+      UNROLL
+      for (int step = 0; step < F::STEPS; step++)
+        multiply_step(shared, step);
+    } else {
+      ROLLED
+      for (int step = 0; step < F::STEPS; step++)
+        multiply_step(shared, step);
+    }
+  }
+
+  DEVICE void finish_fragment(int i, int j) const {
+    constexpr int RUN = Problem::OUT_RUN;
+    UNROLL
+    for (int first = 0; first < F::SUMS; first += RUN) {
+      const Int row = tile.row + wave_row() + 16 * i + F::row(first & ~3);
+      const Int column = tile.column + wave_column() + 16 * j + F::column(first & ~3) + (first & 3);
+      Run<Sum, RUN> runs[PRODUCTS];
+      UNROLL
+      for (int e = 0; e < PRODUCTS * RUN; e++)
+        runs[e / RUN][e % RUN] = sums[e / RUN][i][j][first + e % RUN];
+      if (within(row, p.m(), BM) && within(column, p.n(), BN))
+        p.finish(tile.batch, row, column, runs, true);
+    }
+  }
+
+  DEVICE void compute() {
+    Shared &shared = shared_memory<Shared>();
+    if (p.k() > 0)
+      fetch(0);
+    ROLLED
+    for (Int k = 0; k < p.k(); k += DEPTH) {
+      next_a.deposit(shared.a);
+      UNROLL
+      for (int product = 0; product < PRODUCTS; product++)
+        next_b[product].deposit(shared.b[product]);
+      block_barrier();
+      if (k + DEPTH < p.k())
+        fetch(k + DEPTH);
+      multiply(shared);
+      block_barrier();
+    }
+    UNROLL
+    for (int i = 0; i < DOWN * ACROSS; i++)
+      finish_fragment(i / ACROSS, i % ACROSS);
+  }
+};
+
+template <class Problem> DEVICE void gemm_portable(const Problem &p) {
+  typename Problem::Scheduler scheduler;
+  Tile<typename Problem::Int> tile;
+  ROLLED
+  for (typename Problem::Int i = block_index(); scheduler.find(p, i, tile); i += block_count()) {
+    PortableGemm<Problem> gemm = {p, tile};
+    gemm.compute();
+  }
+}

@@ -1,0 +1,150 @@
+/* Replaces each fusion by launches of the kernels that compute it.
+ *
+ * Before:  "lmhlo_gpu.gemm"(%a, %b, %c)
+ * After:   hip.kernel @gemm_0 { "..." }
+ *          hip.launch @gemm_0 grid(%c4) flops(%f) (read %a, read %b, write %c)
+ */
+#include "dialects/forms.h"
+#include "dialects/fusion.h"
+#include "ir/buffer.h"
+#include "passes/pass.h"
+#include "scope.h"
+#include "syntax/printer.h"
+
+enum { MOST_FUSED_OPS = 5000 };
+
+static void assume(Lowering *lowering, Arena *arena, Assumptions *assumptions, Extent extent,
+                   int64_t unit) {
+  const Size *size = sizes_find(lowering->sizes, extent);
+  for (size_t i = 0; i < assumptions->count; i++)
+    if (assumptions->at[i].size == size) {
+      assumptions->at[i].unit = MAX(assumptions->at[i].unit, unit);
+      return;
+    }
+  if (size->constant == DYNAMIC)
+    PUSH(arena, *assumptions, (Assumption){size, unit});
+}
+
+/* The usual case of a fusion's symbolic sizes: rows of whole 16-byte accesses, and nothing huge. */
+static Assumptions usual_case(Lowering *lowering, Arena *arena, const Op *fusion) {
+  Assumptions assumptions = {0};
+  FOR_EACH_OP (op, op_body(fusion))
+    for (int i = 0; i < op_port_count(op); i++) {
+      const Type *type = port_type(op, i);
+      for (int j = 0; j < type_rank(type); j++) {
+        bool contiguous = type->kind == TYPE_MEMREF && j == type_rank(type) - 1;
+        assume(lowering, arena, &assumptions, (Extent){op_port(op, i), j},
+               contiguous ? 16 / element_bytes(type->element) : 1);
+      }
+    }
+  return assumptions;
+}
+
+static bool lower_kernel(Lowering *lowering, Arena *arena, Op *fusion, Assumptions assumptions) {
+  Kernel *k = kernel_create(lowering, arena, fusion, assumptions);
+  if (assumptions.count)
+    lowering->is_usual = host_assumptions_hold(k);
+  find_needs(k);
+  return fusion_kind(fusion) == FUSION_GEMM ? lower_gemm(k) : lower_loop(k);
+}
+
+/* Drops the stores of no elements, and returns whether any others are left. */
+static bool has_work(Op *fusion) {
+  bool any = false;
+  FOR_EACH_OP_SAFELY (op, op_body(fusion)) {
+    if (op->kind == OP_MATERIALIZE && ints_product(operand_type(op, 1)->shape) == 0)
+      op_erase(op);
+    else
+      any |= op->kind == OP_MATERIALIZE;
+  }
+  return any;
+}
+
+static bool lower_fusion(Lowering *lowering, Op *fusion) {
+  int count = 0;
+  FOR_EACH_NESTED_OP (op, fusion)
+    count++;
+  if (count > MOST_FUSED_OPS)
+    return op_error(lowering->m, fusion, "holds more than the limit of %d ops", MOST_FUSED_OPS);
+  Arena arena = arena_like(&lowering->m->arena);
+  Assumptions usual = usual_case(lowering, &arena, fusion);
+  lowering->is_usual = NULL;
+  bool ok = !has_work(fusion) || ((!usual.count || lower_kernel(lowering, &arena, fusion, usual)) &&
+                                  lower_kernel(lowering, &arena, fusion, (Assumptions){0}));
+  arena_destroy(&arena);
+  return ok;
+}
+
+/* Whatever else is left of a function once its fusions are gone must be host code. */
+static bool finish_function(Module *m, Op *function) {
+  for (Op *op = op_body(function)->last, *previous; op; op = previous) {
+    previous = op->previous;
+    if (op->kind == OP_FUSION || (op_is_pure(op) && !op_has(op, VIEW) && !op_is_used(op)))
+      op_erase(op);
+  }
+  Block *body = op_body(function);
+  for (size_t i = 0; i < body->arguments.count; i++)
+    if (body->arguments.at[i]->type->kind == TYPE_TENSOR)
+      return op_error(m, function, "takes tensors, but only buffers can be lowered; use --compile");
+  FOR_EACH_OP (op, body)
+    for (int i = 0; i < op->result_count; i++)
+      if (op->results[i].type->kind == TYPE_TENSOR)
+        return op_error(
+            m, op,
+            "makes a tensor outside any fusion, but only buffers can be lowered; use --compile");
+  return true;
+}
+
+static bool lower_function(Lowering *lowering, Op *function) {
+  Module *m = lowering->m;
+  if (!verify_runnable(m, function))
+    return false;
+  wrap_in_fusions(m, function);
+  separate_overlaps(m, function);
+  *lowering = (Lowering){m,
+                         lowering->target,
+                         lowering->first_function,
+                         lowering->headers,
+                         lowering->kernels,
+                         lowering->symbols,
+                         function,
+                         sizes_create(m, function)};
+  bool ok = lowering->sizes;
+  FOR_EACH_OP (op, op_body(function))
+    if (ok && op->kind == OP_FUSION) {
+      ok = lower_fusion(lowering, op);
+      lowering->step++;
+    }
+  if (lowering->sizes)
+    sizes_destroy(lowering->sizes);
+  return ok && finish_function(m, function);
+}
+
+static bool run(Module *m, Op *module, const Step *step) {
+  Lowering lowering = {m, target_find(m, NOWHERE, step_string(step, "target"))};
+  if (!lowering.target)
+    return false;
+  if (op_attr(module, "hip.format_version"))
+    return op_error(m, module, "has been lowered already; lower the original again");
+  lowering.symbols = symbol_table(&m->arena, module);
+  bool ok = true;
+  FOR_EACH_OP (op, op_body(module)) {
+    if (op->kind == OP_MODULE)
+      return op_error(m, op, "is nested in another, which cannot be lowered");
+    if (op->kind != OP_FUNC || !op_body(op))
+      continue;
+    lowering.first_function = lowering.first_function ? lowering.first_function : op;
+    ok &= lower_function(&lowering, op);
+  }
+  op_set_attr(m, module, "hip.format_version", attr_i64(m, FORMAT_VERSION));
+  op_set_attr(m, module, "hip.target", attr_string(m, lowering.target->name));
+  return ok;
+}
+
+static const PassOption options[] = {
+    {"target", PASS_STRING, NULL, "The architecture, such as gfx942 or sm_90a"}, {0}};
+
+const Pass lower_to_hip_pass = {
+    "lower-to-hip",    "LowerToHip",         "Turn functions on buffers into kernels and launches",
+    ON_MODULE,         .needs_shapes = true, .run = run,
+    .options = options};

@@ -1,0 +1,91 @@
+/* Generates the C++ that computes a fusion's values at a point.
+ *
+ * A scope is straight-line code for a run of neighbouring points, which `lane` tells apart. What is
+ * the same in every lane, vector loads included, comes before a loop over the lanes, and vector
+ * stores come after it. Each value is computed once for each point at which it is asked for. */
+#pragma once
+
+#include "kernel.h"
+
+/* A C++ expression, and whether it differs between lanes. */
+typedef struct Code {
+  const char *text;
+  bool varies;
+} Code;
+
+typedef struct Scope {
+  Kernel *k;
+  struct Scope *outer; /* What that has computed before its lanes is visible here. */
+  int run;
+  const Index *lane;
+  Text before, inside, after;
+  Map known, positions;
+  Code guard; /* If set, loads happen only where it holds. */
+} Scope;
+
+Scope *scope_create(Kernel *k, Scope *outer, int run);
+/* Appends the scope's statements. */
+void scope_finish(const Scope *s, Text *out, int indent);
+/* Adds a member function whose body is the scope. */
+void scope_define(const Scope *s, const char *signature);
+
+/* `const type name = expression;`, in the loop or before it. */
+Code scope_let(Scope *s, const char *type, const char *prefix, Code expression);
+const Code *scope_recall(const Scope *s, const void *what, const void *where);
+Code scope_remember(Scope *s, const void *what, const void *where, Code code);
+
+/* The first point of a run plus the lane, along an axis of this size that `name` counts. */
+const Index *scope_axis(Scope *s, const char *name, const Index *size);
+Code index_code(Scope *s, const Index *index);
+/* Adds `Int name() const`. */
+void define_size(Kernel *k, const char *name, const Index *size);
+
+/* An element of a buffer. */
+typedef struct Address {
+  Value *buffer;
+  const Index *offset;
+} Address;
+
+Address address_of(Kernel *k, Value *buffer, const Point *point);
+/* Whether the lanes are consecutive elements. If so, gives the first and the widest access. */
+bool address_is_run(Scope *s, Address address, const Index **first, int64_t *bytes);
+/* The element as it is stored. */
+Code emit_load(Scope *s, Address address);
+/* Gathers each lane's code in a Run, and returns its name. */
+const char *emit_gather(Scope *s, const char *type, Code code);
+/* `condition` may be NULL. */
+void emit_store(Scope *s, Address address, Code value, const char *condition);
+
+/* The value, in the type that computes with it. */
+Code emit_value(Scope *s, Value *value, const Point *point);
+/* The same for a store, which will do the rounding. */
+Code emit_stored(Scope *s, Value *value, const Point *point);
+/* Follows a value that is only moved back to its buffer. */
+bool trace_load(Kernel *k, Value *value, const Point *point, Address *address);
+
+/* Says that the code stands for a product's or reduction's result at this point. */
+void scope_bind(Scope *s, Value *value, const Point *point, Code code);
+/* Finds where the bound elements go, through ops that neither drop nor repeat any. */
+void scope_follow(Scope *s);
+const Point *scope_position(const Scope *s, const Value *value);
+
+/* The point of operand 0 that a point of a movement op's result comes from. */
+const Point *point_before(Kernel *k, const Op *op, const Point *point);
+
+/* How closely a value must be computed. */
+typedef enum Need {
+  NEED_LITTLE,    /* It is rounded to 16 bits or fewer before anyone sees it. */
+  NEED_PRECISION, /* To the last bit or two of its type. */
+  NEED_BITS,      /* A comparison or the like depends on it, so every step rounds as the IR says. */
+} Need;
+
+void find_needs(Kernel *k);
+Need need_of(const Kernel *k, const Value *value);
+/* Rounds a float of 16 bits or fewer, unless it may stay in f32. */
+Code settle(Scope *s, Value *value, Code code);
+/* An elementwise op or a constant, from its operands' code. */
+const char *elementwise_code(Kernel *k, const Op *op, const Code *operands);
+const char *constant_code(Kernel *k, const Type *element, const void *bits);
+
+/* The fusion's stores, in order. */
+OpList fusion_stores(Kernel *k);
