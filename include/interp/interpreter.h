@@ -1,0 +1,30 @@
+/* The reference interpreter. It shares only the decompositions of named ops with the lowering. */
+#pragma once
+
+#include "dialects/sizes.h"
+#include "runtime/memory.h"
+
+/* A copy of a function that has only loads, stores, views and plain ops on values. Its results are
+ * buffers, and it asserts what its sizes must satisfy. */
+typedef struct Reference {
+  Op *function;
+  Sizes *sizes;
+  Map copies; /* From the original's values. */
+} Reference;
+
+/* The function's shapes must have been verified. */
+bool reference_create(Reference *reference, Module *m, const Op *function);
+void reference_destroy(Reference *reference);
+
+typedef struct Interpreter Interpreter;
+
+/* Works on memory for a frame of the reference, and adds the roots that it lacks as they are used.
+ * The results last until the memory is destroyed. */
+Interpreter *interpreter_create(const Reference *reference, Memory *memory);
+void interpreter_destroy(Interpreter *interpreter);
+
+/* Runs on, up to and including an op of the function's own block. NULL is its end. */
+bool interpreter_run(Interpreter *interpreter, const Op *last);
+
+/* How far a correct kernel may stray from what was stored in a root, as a share of the values. */
+double interpreter_noise(const Interpreter *interpreter, size_t root);

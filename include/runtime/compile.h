@@ -1,0 +1,17 @@
+/* Compiles kernels in child processes, in parallel, through a cache on disk. */
+#pragma once
+
+#include "runtime/device.h"
+
+typedef struct CompileOptions {
+  Toolchain toolchain;
+  const char *architecture;
+  bool verbose; /* Asks NVRTC to log registers and spills. */
+} CompileOptions;
+
+/* Sets the code and the log of each image. */
+bool compile_kernels(Diag *diag, Arena *arena, CompileOptions options, KernelImage *images,
+                     size_t count);
+
+/* The image of a hip.kernel, not yet compiled. */
+KernelImage kernel_image(Module *m, const Map *symbols, const Op *kernel);

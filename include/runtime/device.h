@@ -1,0 +1,72 @@
+/* What runs kernels. Devices know nothing about ops. */
+#pragma once
+
+#include "ir/lowered.h"
+
+typedef struct Device Device;
+typedef struct Kernel Kernel;
+
+/* What turns HIP source into code. */
+typedef enum Toolchain { HIPRTC, NVRTC, HOST_CXX } Toolchain;
+
+typedef struct KernelImage {
+  const char *name;
+  Text source, code, log;
+  Loc loc;
+  int shared_bytes, cluster; /* The most that any launch asks for. */
+} KernelImage;
+
+typedef struct Launch {
+  Kernel *kernel;
+  int64_t grid;
+  int block, shared_bytes, argument_count;
+  void **arguments; /* The address of each one's value. */
+  const char *name;
+  Loc loc;
+} Launch;
+
+/* Innermost dimension first. Strides are in elements. */
+typedef struct TensorMap {
+  char *address;
+  int rank;
+  int64_t element_bytes, sizes[MAX_MAP_RANK], strides[MAX_MAP_RANK], box[MAX_MAP_RANK];
+  Loc loc;
+} TensorMap;
+
+enum { TENSOR_MAP_BYTES = 128 };
+
+/* A device that works in host memory has none of the first four. */
+typedef struct DeviceOps {
+  bool (*alloc)(Device *, size_t bytes, char **address);
+  void (*release)(Device *, char *address);
+  bool (*upload)(Device *, char *to, const void *from, size_t bytes);
+  bool (*download)(Device *, void *to, const char *from, size_t bytes);
+  bool (*load)(Device *, const KernelImage *, Kernel **);
+  bool (*encode)(Device *, const TensorMap *, void *encoded);
+  /* Runs launches in order, and waits for them. */
+  bool (*run)(Device *, const Launch *, size_t count);
+  /* Gives the seconds that each of several runs took, after warming up. */
+  bool (*time)(Device *, const Launch *, size_t count, double *seconds, size_t *runs);
+  void (*destroy)(Device *); /* Also unloads kernels. */
+} DeviceOps;
+
+enum { MAX_TIMED_RUNS = 15 };
+
+struct Device {
+  const DeviceOps *ops;
+  Diag *diag;
+  Arena *arena;
+  const char *name, *model;
+  const char *target; /* The default. */
+  Toolchain toolchain;
+  int processors;
+};
+
+/* These report nothing. Where there is no such device they give NULL, and say `why`. */
+Device *hip_open(Diag *diag, Arena *arena, const char **why);
+Device *cuda_open(Diag *diag, Arena *arena, const char **why);
+Device *cpu_open(Diag *diag, Arena *arena, const char **why);
+
+/* The architecture for which to compile kernels that were lowered for `target`, or NULL if the
+ * device cannot run them. */
+const char *device_architecture(const Device *device, const Target *target);

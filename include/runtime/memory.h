@@ -1,0 +1,50 @@
+/* The bytes of a frame's roots: one block on the host and, for a GPU, its twin on the device. */
+#pragma once
+
+#include "runtime/array.h"
+#include "runtime/device.h"
+#include "runtime/frame.h"
+
+/* Not a number in the usual float formats. */
+enum { POISON = 0xFF };
+
+typedef struct Memory {
+  Arena arena;
+  const Frame *frame;
+  Device *device;
+  char **host; /* For each root. NULL for those that were left out. */
+  char *host_block, *device_block;
+  int64_t bytes, guard_bytes;
+} Memory;
+
+typedef struct MemoryOptions {
+  Device *device;
+  /* Checked memory starts as poison, with a guard zone on each side of each root. Other memory
+   * starts as zeros, and takes no room on the host until it is used. */
+  bool checked;
+  bool only_arguments;
+} MemoryOptions;
+
+bool memory_create(Memory *memory, const Frame *frame, MemoryOptions options);
+void memory_destroy(Memory *memory);
+/* Gives back the host's block, once the device has all that it needs. */
+void memory_drop_host(Memory *memory);
+
+Array view_array(const View *view, char *root);
+static inline Array memory_array(const Memory *memory, const View *view) {
+  return view_array(view, memory->host[view->root]);
+}
+/* Of element (0, ..., 0), as kernels see it. */
+char *memory_address(const Memory *memory, const View *view);
+
+/* Stores a global's initial value, if it has one. */
+void global_initialise(const Frame *frame, size_t root, char *bytes);
+
+/* These do nothing where the device works in host memory. Checked memory moves whole. */
+bool memory_upload(Memory *memory, size_t root);
+bool memory_download(Memory *memory, size_t root);
+bool memory_upload_all(Memory *memory);
+bool memory_download_all(Memory *memory);
+
+/* Finds a write to a guard zone. `byte` counts from the start of the root. */
+bool memory_find_overrun(const Memory *memory, size_t *root, int64_t *byte);

@@ -1,0 +1,34 @@
+/* NumPy's .npy files, which are read and written a piece at a time. */
+#pragma once
+
+#include "runtime/array.h"
+
+#include <stdio.h>
+
+typedef struct Npy {
+  Diag *diag;
+  const char *path;
+  FILE *stream;
+  long data_offset;
+  bool consumed;
+  char kind; /* As NumPy spells it: f, i, u, b, c or V. */
+  int64_t element_bytes;
+  bool big_endian, fortran_order;
+  Ints shape;
+} Npy;
+
+/* Reads the header. */
+bool npy_open(Npy *npy, Diag *diag, Arena *arena, const char *path);
+void npy_close(Npy *npy);
+
+bool npy_holds(const Npy *npy, const Type *element);
+/* As the IR would spell it: `4x8xf32`. */
+const char *npy_shape_name(Arena *arena, const Npy *npy);
+
+/* Calls `visit` with each piece of the file, and the matching piece of an array of its shape. */
+bool npy_visit(Npy *npy, const Array *array, void *context,
+               void (*visit)(void *context, const Array *piece, const Array *from_file));
+bool npy_read(Npy *npy, const Array *array);
+
+/* Errors stay in the stream. */
+void npy_write(FILE *stream, Arena *arena, const Array *array);

@@ -1,0 +1,28 @@
+/* What a function does with each of its arguments, in source IR or in a lowered module. */
+#pragma once
+
+#include "runtime/frame.h"
+
+typedef LIST(const View *) Views;
+
+typedef struct Parameter {
+  const View *whole;
+  bool temporary;
+  Views inputs;  /* Through which it reads what the caller put there, first use first. */
+  Views outputs; /* Through which it writes, last use last. */
+} Parameter;
+
+/* Whether XLA's tags make the argument a temporary, which is never supplied, saved or compared. */
+bool argument_is_temporary(const Op *function, size_t index);
+/* For each argument, whether any op could read it, whatever the sizes turn out to be. */
+bool *arguments_maybe_read(Module *m, const Op *function);
+
+/* One for each argument. */
+Parameter *signature_analyse(const Frame *frame);
+
+/* Whether it is flat bytes that the function sees as something else. */
+bool parameter_is_bytes(const Parameter *parameter);
+/* The one view through which bytes are used, or NULL. */
+const View *parameter_only_view(const Parameter *parameter);
+/* Whether the function certainly writes every element. */
+bool parameter_is_overwritten(const Parameter *parameter);

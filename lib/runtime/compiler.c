@@ -1,0 +1,163 @@
+/* Finds and runs hiprtc, NVRTC and the host's C++ compiler. */
+#include "compiler.h"
+#include "library.h"
+#include "support/embedded.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+extern const EmbeddedFile cpu_files[];
+
+#define IMPORT(field, amd, nvidia)                         \
+  {                                                        \
+    offsetof(Rtc, field), { "hiprtc" amd, "nvrtc" nvidia } \
+  }
+
+static const Import imports[] = {
+    IMPORT(version, "Version", "Version"),
+    IMPORT(create, "CreateProgram", "CreateProgram"),
+    IMPORT(compile, "CompileProgram", "CompileProgram"),
+    IMPORT(log_size, "GetProgramLogSize", "GetProgramLogSize"),
+    IMPORT(log, "GetProgramLog", "GetProgramLog"),
+    IMPORT(code_size, "GetCodeSize", "GetCUBINSize"),
+    IMPORT(code, "GetCode", "GetCUBIN"),
+    IMPORT(error_text, "GetErrorString", "GetErrorString"),
+};
+
+static const Library libraries[] = {
+    [HIPRTC] = {{"libhiprtc.so.7", "libhiprtc.so.6"}, {"ROCM_PATH"}, "/opt/rocm"},
+    [NVRTC] = {{"libnvrtc.so.13", "libnvrtc.so.12"}, {"CUDA_PATH", "CUDA_HOME"}, "/usr/local/cuda"},
+};
+
+static void add_words(Compiler *compiler, Arena *arena, const char *words) {
+  for (size_t length; *(words += strspn(words, " ")); words += length) {
+    length = strcspn(words, " ");
+    PUSH(arena, compiler->words, string_copy(arena, words, length));
+  }
+}
+
+/* Tells one build of a compiler from another without running it. */
+static void identify_file(Compiler *compiler, const char *path) {
+  struct stat status = {0};
+  stat(path, &status);
+  text_printf(&compiler->identity, "%s %lld %lld\n", path, (long long)status.st_size,
+              (long long)status.st_mtime);
+}
+
+static bool find_rtc(Compiler *compiler, Arena *arena, const char **why) {
+  CompileOptions options = compiler->options;
+  bool nvidia = options.toolchain == NVRTC;
+  compiler->name = nvidia ? "NVRTC" : "hiprtc";
+  void *handle = library_open(arena, &libraries[options.toolchain], why);
+  if (!handle ||
+      !library_import(arena, handle, imports, COUNT_OF(imports), nvidia, &compiler->rtc, why))
+    return false;
+  int major = 0, minor = 0;
+  compiler->rtc.version(&major, &minor);
+  text_printf(&compiler->identity, "%s %d.%d\n", compiler->name, major, minor);
+  Dl_info library;
+  if (dladdr(dlsym(handle, imports->names[nvidia]), &library))
+    identify_file(compiler, library.dli_fname);
+  add_words(compiler, arena,
+            nvidia ? format(arena, "-arch=%s -std=c++17 --fmad=false %s", options.architecture,
+                            options.verbose ? "--ptxas-options=-v" : "")
+                   : format(arena, "--offload-arch=%s -O3 -std=c++17", options.architecture));
+  return true;
+}
+
+static bool find_host(Compiler *compiler, Arena *arena, const char **why) {
+  const char *command = getenv("CXX");
+  add_words(compiler, arena, command ? command : "");
+  if (!compiler->words.count)
+    add_words(compiler, arena, "c++");
+  compiler->name = compiler->words.at[0];
+  const char *path = program_find(arena, compiler->name);
+  if (!path) {
+    *why = format(arena, "cannot find the C++ compiler '%s'; install g++, or name one in $CXX",
+                  compiler->name);
+    return false;
+  }
+  identify_file(compiler, path);
+  add_words(compiler, arena,
+            "-std=c++17 -O2 -ffp-contract=off -fno-strict-aliasing -Wno-psabi -fno-exceptions "
+            "-fcf-protection=none -shared -fPIC -fvisibility=hidden -pipe");
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+      __builtin_cpu_supports("bmi2"))
+    add_words(compiler, arena, "-march=x86-64-v3");
+#endif
+  /* gfx90a is of generation 9, and gfx1100 of 11. */
+  const char *target = compiler->options.architecture;
+  add_words(compiler, arena,
+            format(arena, "-D__%s__ -D__GFX%.*s__ -x c++ -", target, (int)strlen(target) - 5,
+                   target + 3));
+  return true;
+}
+
+bool compiler_find(Compiler *compiler, Arena *arena, CompileOptions options, const char **why) {
+  *compiler = (Compiler){options, .identity = {arena}};
+  if (!(options.toolchain == HOST_CXX ? find_host : find_rtc)(compiler, arena, why))
+    return false;
+  for (size_t i = 0; i < compiler->words.count; i++)
+    text_printf(&compiler->identity, "%s\n", compiler->words.at[i]);
+  return true;
+}
+
+const char *compiler_input(const Compiler *compiler, Arena *arena, const KernelImage *image) {
+  if (compiler->options.toolchain != HOST_CXX)
+    return image->source.data;
+  return format(arena, "%s#line 1 \"%s.hip\"\n%s\nGPUIR_ENTRY(%s)\n", cpu_files->text, image->name,
+                image->source.data, image->name);
+}
+
+static int run_host(const Compiler *compiler, Arena *arena, const char *input, const char *output) {
+  size_t count = compiler->words.count, length = strlen(input);
+  const char **command = NEW(arena, const char *, count + 3);
+  memcpy(command, compiler->words.at, count * sizeof *command);
+  command[count] = "-o";
+  command[count + 1] = output;
+  int source = memfd_create("source", 0);
+  if (source >= 0 && pwrite(source, input, length, 0) == (ssize_t)length &&
+      dup2(source, STDIN_FILENO) >= 0)
+    execvp(command[0], (char *const *)command);
+  fprintf(stderr, "cannot run it: %s\n", strerror(errno));
+  return 1;
+}
+
+int compiler_run(const Compiler *compiler, Arena *arena, const char *input, const char *name,
+                 const char *output) {
+  if (compiler->options.toolchain == HOST_CXX)
+    return run_host(compiler, arena, input, output);
+  /* NVRTC's own cache calls the driver, which a child of its user must not do. */
+  setenv("CUDA_CACHE_DISABLE", "1", 1);
+  const Rtc *rtc = &compiler->rtc;
+  void *program = NULL;
+  size_t bytes = 0;
+  int error = rtc->create(&program, input, format(arena, "%s.hip", name), 0, NULL, NULL);
+  error = error ? error : rtc->compile(program, (int)compiler->words.count, compiler->words.at);
+  if (program && !rtc->log_size(program, &bytes) && bytes) {
+    char *log = arena_alloc(arena, bytes + 1);
+    rtc->log(program, log);
+    fputs(log, stderr);
+  }
+  error = error ? error : rtc->code_size(program, &bytes);
+  char *code = arena_alloc(arena, bytes);
+  error = error ? error : rtc->code(program, code);
+  if (error) {
+    fprintf(stderr, "%s\n", rtc->error_text(error));
+    return 1;
+  }
+  FILE *file = fopen(output, "wb");
+  if (file) {
+    bool written = fwrite(code, 1, bytes, file) == bytes;
+    if (fclose(file) == 0 && written)
+      return 0;
+  }
+  fprintf(stderr, "cannot write '%s': %s\n", output, strerror(errno));
+  return 1;
+}

@@ -1,0 +1,326 @@
+// Lets the host's C++ compiler build a kernel that was written for an AMD GPU. Each thread is a
+// fiber, and the __builtin_amdgcn_ functions are emulated, so everything above them is under test.
+//
+// A wave runs as far as it can before the next one starts, and a lane before the next lane. That is
+// the worst order for a kernel that lacks a barrier.
+#ifndef __x86_64__
+#error "the cpu device needs an x86-64 host"
+#endif
+
+#define GPUIR_CPU 1
+#define __global__
+#define __device__
+#define __launch_bounds__(...)
+#define __forceinline__ inline __attribute__((always_inline))
+#define __shared__ thread_local
+
+extern "C" {
+thread_local __attribute__((aligned(16))) unsigned char (*gpuir_shared)[];
+// Saves the registers that a call must keep, and goes on from where another stack did the same.
+__attribute__((visibility("hidden"))) void gpuir_switch(void **save, void *resume);
+}
+#define dynamic_shared (*gpuir_shared)
+
+asm(R"(
+  .pushsection .text
+  .globl gpuir_switch
+  .hidden gpuir_switch
+gpuir_switch:
+  push %rbp; push %rbx; push %r12; push %r13; push %r14; push %r15
+  mov %rsp, (%rdi)
+  mov %rsi, %rsp
+  pop %r15; pop %r14; pop %r13; pop %r12; pop %rbx; pop %rbp
+  ret
+  .popsection
+)");
+
+namespace gpuir_cpu {
+
+#ifdef __GFX9__
+constexpr int WAVE = 64;
+#else
+constexpr int WAVE = 32;
+#endif
+constexpr int POISON = 0xFF, SHARED_GUARD_BYTES = 1024;
+
+// The same as in device_cpu.c.
+struct BlockJob {
+  void **arguments;
+  int argument_count, block, grid, threads, shared_bytes, stack_bytes;
+  char *stacks, *shared;
+};
+
+// What a thread waits for. From EXCHANGE on, that is the other lanes of its wave.
+enum State : char { READY, DONE, BARRIER, EXCHANGE, PRODUCT_4, PRODUCT_16 };
+
+typedef float Row __attribute__((vector_size(64)));
+
+// Waves take turns, so one set of operands serves them all.
+struct Block {
+  const BlockJob *job;
+  void (*kernel)(void **arguments);
+  int thread, wave_end;
+  void *scheduler, *stacks[1024];
+  State states[1024];
+  int offered[WAVE], exchanged[WAVE], first_lane;
+  Row a[2][16], b[2][16], product[16]; // a is transposed. gfx11 has each operand twice.
+};
+
+static thread_local Block *block;
+
+// Hands over to the wave's next lane that can run or, after the last, to the scheduler.
+__attribute__((noinline)) static void wait(Block *b, State state) {
+  int self = b->thread, next = self + 1;
+  b->states[self] = state;
+  while (next < b->wave_end && b->states[next] != READY)
+    next++;
+  b->thread = next;
+  gpuir_switch(&b->stacks[self], next < b->wave_end ? b->stacks[next] : b->scheduler);
+}
+
+static void thread_main() {
+  block->kernel(block->job->arguments);
+  wait(block, DONE);
+}
+
+static void start_thread(Block &b, int thread) {
+  // Staggered, or every stack's top would fall in the same few sets of the cache.
+  char *top = b.job->stacks + (thread + 1L) * b.job->stack_bytes - thread % 64 * 576;
+  void **frame = (void **)top - 8;
+  frame[6] = (void *)thread_main;
+  frame[7] = nullptr;
+  b.stacks[thread] = frame;
+  b.states[thread] = READY;
+}
+
+static const char *multiply(Block &b, int depth) {
+#ifdef __GFX11__
+  if (__builtin_memcmp(b.a[0], b.a[1], sizeof b.a[0]) ||
+      __builtin_memcmp(b.b[0], b.b[1], sizeof b.b[0]))
+    return "the halves of a wave gave different operands to a matrix instruction";
+#endif
+  typedef float Half __attribute__((vector_size(32)));
+  for (int row = 0; row < 16; row++) {
+    Half left = {}, right = {};
+    for (int k = 0; k < depth; k++) {
+      left += b.a[0][k][row] * ((Half *)&b.b[0][k])[0];
+      right += b.a[0][k][row] * ((Half *)&b.b[0][k])[1];
+    }
+    ((Half *)&b.product[row])[0] = left;
+    ((Half *)&b.product[row])[1] = right;
+  }
+  return nullptr;
+}
+
+// Runs until each lane has ended or is at a barrier.
+static const char *run_wave(Block &b, int first) {
+  b.wave_end = first + WAVE < b.job->threads ? first + WAVE : b.job->threads;
+  for (;;) {
+    for (b.thread = first; b.thread < b.wave_end && b.states[b.thread] != READY;)
+      b.thread++;
+    if (b.thread == b.wave_end)
+      return nullptr;
+    gpuir_switch(&b.scheduler, b.stacks[b.thread]);
+
+    State wanted = READY;
+    int lanes = 0;
+    for (int lane = WAVE; lane-- > 0;) {
+      State state = first + lane < b.wave_end ? b.states[first + lane] : DONE;
+      b.exchanged[lane] = state == EXCHANGE ? b.offered[lane] : 0;
+      if (state < EXCHANGE)
+        continue;
+      if (lanes++ && state != wanted)
+        return "deadlock: the lanes of a wave wait at different instructions";
+      wanted = state;
+      b.states[first + lane] = READY;
+      b.first_lane = lane;
+    }
+    if (wanted <= EXCHANGE)
+      continue;
+    if (lanes < WAVE)
+      return "deadlock: a matrix instruction waits for lanes that never reach it";
+    if (const char *fault = multiply(b, wanted == PRODUCT_4 ? 4 : 16))
+      return fault;
+  }
+}
+
+static bool is_poison(const char *bytes) {
+  return bytes[0] == char(POISON) && !__builtin_memcmp(bytes, bytes + 1, SHARED_GUARD_BYTES - 1);
+}
+
+static const char *run_block(const BlockJob *job, void (*kernel)(void **)) {
+  Block b;
+  block = &b;
+  b.job = job;
+  b.kernel = kernel;
+  gpuir_shared = (unsigned char(*)[])job->shared;
+  __builtin_memset(job->shared - SHARED_GUARD_BYTES, POISON,
+                   job->shared_bytes + 2 * SHARED_GUARD_BYTES);
+  for (int thread = 0; thread < job->threads; thread++)
+    start_thread(b, thread);
+  // As on the hardware, a barrier does not wait for threads that have ended.
+  for (bool waiting = true; waiting;) {
+    for (int first = 0; first < job->threads; first += WAVE)
+      if (const char *fault = run_wave(b, first))
+        return fault;
+    waiting = false;
+    for (int thread = 0; thread < job->threads; thread++)
+      if (b.states[thread] == BARRIER) {
+        b.states[thread] = READY;
+        waiting = true;
+      }
+  }
+  return is_poison(job->shared - SHARED_GUARD_BYTES) && is_poison(job->shared + job->shared_bytes)
+             ? nullptr
+             : "it wrote outside its shared memory";
+}
+
+// Braces evaluate their items in order, which the arguments of a plain call do not promise.
+struct Call {
+  template <class... P> Call(void (*kernel)(P...), P... values) { kernel(values...); }
+};
+
+template <auto kernel, class... P> const char *enter(const BlockJob *job, void (*)(P...)) {
+  if (job->argument_count != sizeof...(P) || ((sizeof(P) != 8) || ...))
+    return "its parameters are not the pointers and 64-bit integers that the launch passes";
+  return run_block(job, [](void **next) { Call{kernel, *(P *)*next++...}; });
+}
+
+#define GPUIR_ENTRY(kernel)                                                      \
+  extern "C" __attribute__((visibility("default"))) const char *gpuir_run_block( \
+      const gpuir_cpu::BlockJob *gpuir_job) {                                    \
+    return gpuir_cpu::enter<kernel>(gpuir_job, kernel);                          \
+  }
+
+static inline Block *exchange(int value) {
+  Block *b = block;
+  b->offered[b->thread % WAVE] = value;
+  wait(b, EXCHANGE);
+  return b;
+}
+
+static inline float widen(float x) { return x; }
+static inline float widen(_Float16 x) { return x; }
+static inline float widen(short bf16) {
+  return __builtin_bit_cast(float, unsigned((unsigned short)bf16) << 16);
+}
+
+// Lane l holds A[l % 16][k] and B[k][l % 16] for some k, and some rows of column l % 16 of the
+// sums.
+enum Layout { MFMA, WMMA_GFX11, WMMA_GFX12 };
+
+template <Layout layout, class Operand, class Sums>
+__attribute__((noinline)) Sums matrix_product(const Operand &x, const Operand &y, Sums sums) {
+  constexpr int elements = sizeof x / sizeof x[0], rows = sizeof sums / sizeof sums[0];
+  Block *b = block;
+  const int column = b->thread % 16, group = b->thread % WAVE / 16;
+  const int copy = layout == WMMA_GFX11 ? group : 0;
+#pragma GCC unroll 16
+  for (int e = 0; e < elements; e++) {
+    int k = layout == MFMA         ? elements * group + e
+            : layout == WMMA_GFX11 ? e
+                                   : e / 4 * 8 + 4 * group + e % 4;
+    ((float *)&b->a[copy][k])[column] = widen(x[e]);
+    ((float *)&b->b[copy][k])[column] = widen(y[e]);
+  }
+  wait(b, elements == 1 ? PRODUCT_4 : PRODUCT_16);
+#pragma GCC unroll 8
+  for (int r = 0; r < rows; r++)
+    sums[r] +=
+        ((float *)&b->product[layout == WMMA_GFX11 ? 2 * r + group : rows * group + r])[column];
+  return sums;
+}
+
+template <class T, int N> struct VectorOf {
+  typedef T Type __attribute__((vector_size(N * sizeof(T))));
+};
+template <class T, int N> using Vector = typename VectorOf<T, N>::Type;
+
+} // namespace gpuir_cpu
+
+inline unsigned __builtin_amdgcn_workitem_id_x() { return gpuir_cpu::block->thread; }
+inline unsigned __builtin_amdgcn_workgroup_id_x() { return gpuir_cpu::block->job->block; }
+inline unsigned short __builtin_amdgcn_workgroup_size_x() { return gpuir_cpu::block->job->threads; }
+inline unsigned __builtin_amdgcn_grid_size_x() {
+  return unsigned(gpuir_cpu::block->job->grid) * gpuir_cpu::block->job->threads;
+}
+
+inline void __builtin_amdgcn_s_barrier() { gpuir_cpu::wait(gpuir_cpu::block, gpuir_cpu::BARRIER); }
+inline void __builtin_amdgcn_wave_barrier() { gpuir_cpu::exchange(0); }
+inline void __builtin_amdgcn_fence(int, const char *) {}
+
+// A lane that takes no part gives 0.
+inline int __builtin_amdgcn_ds_bpermute(int byte_address, int value) {
+  return gpuir_cpu::exchange(value)->exchanged[unsigned(byte_address) / 4 % gpuir_cpu::WAVE];
+}
+
+inline int __builtin_amdgcn_readfirstlane(int value) {
+  gpuir_cpu::Block *b = gpuir_cpu::exchange(value);
+  return b->exchanged[b->first_lane];
+}
+
+// Each byte of the selector picks a byte of high:low (0 to 7), the sign of one of its 16-bit parts
+// (8 to 11), zero (12) or all ones.
+inline unsigned __builtin_amdgcn_perm(unsigned high, unsigned low, unsigned selector) {
+  unsigned long long bytes = (unsigned long long)high << 32 | low;
+  unsigned result = 0;
+#pragma GCC unroll 4
+  for (int i = 0; i < 32; i += 8) {
+    unsigned pick = selector >> i & 0xFF;
+    unsigned byte = pick < 8     ? bytes >> 8 * pick
+                    : pick < 12  ? -(bytes >> (16 * (pick - 8) + 15) & 1)
+                    : pick == 12 ? 0
+                                 : 0xFF;
+    result |= (byte & 0xFF) << i;
+  }
+  return result;
+}
+
+inline float __builtin_amdgcn_exp2f(float x) { return __builtin_exp2f(x); }
+inline float __builtin_amdgcn_rcpf(float x) { return 1 / x; }
+
+// As in the real compiler, each instruction exists only for the architectures that have it.
+#define GPUIR_PRODUCT(name, layout, Element, elements, rows, ...)                     \
+  inline gpuir_cpu::Vector<float, rows> __builtin_amdgcn_##name(                      \
+      gpuir_cpu::Vector<Element, elements> a, gpuir_cpu::Vector<Element, elements> b, \
+      gpuir_cpu::Vector<float, rows> c, ##__VA_ARGS__) {                              \
+    return gpuir_cpu::matrix_product<gpuir_cpu::layout>(a, b, c);                     \
+  }
+
+#if defined(__GFX9__)
+GPUIR_PRODUCT(mfma_f32_16x16x16f16, MFMA, _Float16, 4, 4, int, int, int)
+GPUIR_PRODUCT(mfma_f32_16x16x16bf16_1k, MFMA, short, 4, 4, int, int, int)
+inline gpuir_cpu::Vector<float, 4>
+__builtin_amdgcn_mfma_f32_16x16x4f32(float a, float b, gpuir_cpu::Vector<float, 4> c, int, int,
+                                     int) {
+  const float x[] = {a}, y[] = {b};
+  return gpuir_cpu::matrix_product<gpuir_cpu::MFMA>(x, y, c);
+}
+#elif defined(__GFX11__)
+GPUIR_PRODUCT(wmma_f32_16x16x16_f16_w32, WMMA_GFX11, _Float16, 16, 8)
+GPUIR_PRODUCT(wmma_f32_16x16x16_bf16_w32, WMMA_GFX11, short, 16, 8)
+#elif defined(__GFX12__)
+GPUIR_PRODUCT(wmma_f32_16x16x16_f16_w32_gfx12, WMMA_GFX12, _Float16, 8, 8)
+GPUIR_PRODUCT(wmma_f32_16x16x16_bf16_w32_gfx12, WMMA_GFX12, short, 8, 8)
+#endif
+
+// ROCm's device library.
+#define GPUIR_UNARY(name)                                                                 \
+  extern "C" inline float __ocml_##name##_f32(float x) { return __builtin_##name##f(x); } \
+  extern "C" inline double __ocml_##name##_f64(double x) { return __builtin_##name(x); }
+#define GPUIR_BINARY(name)                                           \
+  extern "C" inline float __ocml_##name##_f32(float x, float y) {    \
+    return __builtin_##name##f(x, y);                                \
+  }                                                                  \
+  extern "C" inline double __ocml_##name##_f64(double x, double y) { \
+    return __builtin_##name(x, y);                                   \
+  }
+
+// clang-format off
+GPUIR_UNARY(exp) GPUIR_UNARY(expm1) GPUIR_UNARY(log) GPUIR_UNARY(log1p) GPUIR_UNARY(sin)
+GPUIR_UNARY(cos) GPUIR_UNARY(tan) GPUIR_UNARY(tanh) GPUIR_UNARY(cbrt) GPUIR_UNARY(sqrt)
+GPUIR_UNARY(sinh) GPUIR_UNARY(cosh) GPUIR_UNARY(erf)
+GPUIR_BINARY(pow) GPUIR_BINARY(fmod) GPUIR_BINARY(atan2) GPUIR_BINARY(hypot)
+extern "C" inline float __ocml_rsqrt_f32(float x) { return 1 / __builtin_sqrtf(x); }
+extern "C" inline double __ocml_rsqrt_f64(double x) { return 1 / __builtin_sqrt(x); }
+// clang-format on

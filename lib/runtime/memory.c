@@ -1,0 +1,116 @@
+#include "runtime/memory.h"
+
+enum { ALIGNMENT = 512, GUARD_BYTES = 4096 };
+
+static int64_t padded_bytes(const Memory *memory, size_t root) {
+  return round_up(memory->frame->roots.at[root].bytes, ALIGNMENT) + memory->guard_bytes;
+}
+
+bool memory_create(Memory *memory, const Frame *frame, MemoryOptions options) {
+  Device *device = options.device;
+  *memory = (Memory){arena_like(&frame->m->arena), frame, device,
+                     .guard_bytes = options.checked ? GUARD_BYTES : 0};
+  size_t count = options.only_arguments ? frame_argument_count(frame) : frame->roots.count;
+  memory->bytes = memory->guard_bytes + ALIGNMENT;
+  for (size_t i = 0; i < count; i++)
+    memory->bytes = saturating_add(memory->bytes, padded_bytes(memory, i));
+  if (device && device->ops->alloc &&
+      !device->ops->alloc(device, (size_t)memory->bytes, &memory->device_block))
+    return false;
+
+  memory->host = NEW(&memory->arena, char *, frame->roots.count);
+  memory->host_block = arena_alloc(&memory->arena, (size_t)memory->bytes);
+  if (options.checked)
+    memset(memory->host_block, POISON, (size_t)memory->bytes);
+  char *next = memory->host_block + -(uintptr_t)memory->host_block % ALIGNMENT;
+  next += memory->guard_bytes;
+  for (size_t i = 0; i < count; next += padded_bytes(memory, i++)) {
+    memory->host[i] = next;
+    global_initialise(frame, i, next);
+  }
+  return true;
+}
+
+void memory_destroy(Memory *memory) {
+  if (memory->device_block)
+    memory->device->ops->release(memory->device, memory->device_block);
+  arena_destroy(&memory->arena);
+  *memory = (Memory){0};
+}
+
+void memory_drop_host(Memory *memory) {
+  if (memory->device_block)
+    arena_free(&memory->arena, memory->host_block, (size_t)memory->bytes);
+}
+
+Array view_array(const View *view, char *root) {
+  Array array = array_dense(view->element, root + view->start, view->shape);
+  for (int i = 0; i < array.rank; i++)
+    array.steps[i] = view->strides[i] * element_bytes(view->element);
+  return array;
+}
+
+/* The first guard zone starts both blocks, once the host's has been aligned. */
+static char *first_byte(const Memory *memory) { return memory->host[0] - memory->guard_bytes; }
+
+static char *on_device(const Memory *memory, char *host) {
+  return memory->device_block ? memory->device_block + (host - first_byte(memory)) : host;
+}
+
+char *memory_address(const Memory *memory, const View *view) {
+  return on_device(memory, memory->host[view->root] + view->start);
+}
+
+void global_initialise(const Frame *frame, size_t root, char *bytes) {
+  const Op *global = frame->roots.at[root].global;
+  const Attr *initial = global ? op_attr(global, "initial_value") : NULL;
+  if (!initial || initial->kind != ATTR_DENSE)
+    return;
+  const View *view = frame_view(frame, frame->roots.at[root].value);
+  Array to = view_array(view, bytes), from = array_of_dense(initial, view->shape);
+  array_copy(&to, &from);
+}
+
+static bool transfer(Memory *memory, char *host, int64_t bytes, bool upward) {
+  Device *device = memory->device;
+  if (!memory->device_block || !bytes)
+    return true;
+  return upward ? device->ops->upload(device, on_device(memory, host), host, (size_t)bytes)
+                : device->ops->download(device, host, on_device(memory, host), (size_t)bytes);
+}
+
+bool memory_upload(Memory *memory, size_t root) {
+  return transfer(memory, memory->host[root], memory->frame->roots.at[root].bytes, true);
+}
+
+bool memory_download(Memory *memory, size_t root) {
+  return transfer(memory, memory->host[root], memory->frame->roots.at[root].bytes, false);
+}
+
+bool memory_upload_all(Memory *memory) {
+  return !memory->frame->roots.count ||
+         transfer(memory, first_byte(memory), memory->bytes - ALIGNMENT, true);
+}
+
+bool memory_download_all(Memory *memory) {
+  return !memory->frame->roots.count ||
+         transfer(memory, first_byte(memory), memory->bytes - ALIGNMENT, false);
+}
+
+static bool find_unpoisoned(const char *root, int64_t begin, int64_t end, int64_t *byte) {
+  for (*byte = begin; *byte < end; ++*byte)
+    if ((unsigned char)root[*byte] != POISON)
+      return true;
+  return false;
+}
+
+/* Each half of a zone belongs to the root that is nearer. */
+bool memory_find_overrun(const Memory *memory, size_t *root, int64_t *byte) {
+  int64_t half = memory->guard_bytes / 2;
+  for (*root = 0; memory->device && *root < memory->frame->roots.count; ++*root)
+    if (find_unpoisoned(memory->host[*root], -half, 0, byte) ||
+        find_unpoisoned(memory->host[*root], memory->frame->roots.at[*root].bytes,
+                        padded_bytes(memory, *root) - half, byte))
+      return true;
+  return false;
+}

@@ -1,0 +1,93 @@
+#include "runtime/random.h"
+#include "runtime/parallel.h"
+
+#include <math.h>
+
+/* SplitMix64, whose nth number needs none of those before it. */
+uint64_t random_derive(uint64_t seed, uint64_t use) {
+  uint64_t x = seed + (use + 1) * UINT64_C(0x9E3779B97F4A7C15);
+  x = (x ^ x >> 30) * UINT64_C(0xBF58476D1CE4E5B9);
+  x = (x ^ x >> 27) * UINT64_C(0x94D049BB133111EB);
+  return x ^ x >> 31;
+}
+
+/* The sum of four uniform numbers, scaled to a variance of 1, or else one in [0.5, 1.5). */
+static double random_real(uint64_t bits, bool positive) {
+  if (positive)
+    return 0.5 + 0x1p-53 * (double)(int64_t)(bits >> 11);
+  int sum = (int)((bits & 0xFFFF) + (bits >> 16 & 0xFFFF) + (bits >> 32 & 0xFFFF) + (bits >> 48));
+  return (sum - 2 * 0xFFFF + 0.5) * (sqrt(3) / 0x10000);
+}
+
+/* Rounding is slow, so all but f32 and f64 are drawn from a table of finished elements. */
+enum { TABLE_SIZE = 4096 };
+
+typedef struct Filler {
+  const Type *part;
+  const char *root;
+  uint64_t seed;
+  bool positive, from_table;
+  uint64_t table[TABLE_SIZE];
+  char *row;
+  int64_t step, parts;
+} Filler;
+
+static void make_table(Filler *f) {
+  for (int64_t i = 0; i < TABLE_SIZE; i++) {
+    Scalar value = {type_is_bool(f->part)       ? i & 1
+                    : f->positive               ? i % 8 + 1
+                    : type_is_unsigned(f->part) ? i % 17
+                                                : i % 17 - 8,
+                    random_real(random_derive(0, (uint64_t)i), f->positive)};
+    scalar_store(f->part, &f->table[i], value);
+  }
+}
+
+static inline void fill_numbers(const Filler *f, char *first, int64_t count, size_t bytes) {
+  for (int64_t i = 0; i < count; i++) {
+    char *at = first + i * f->step;
+    uint64_t bits = random_derive(f->seed, (uint64_t)(at - f->root));
+    if (f->from_table)
+      memcpy(at, &f->table[bits % TABLE_SIZE], bytes);
+    else if (bytes == sizeof(float))
+      memcpy(at, &(float){(float)random_real(bits, f->positive)}, sizeof(float));
+    else
+      memcpy(at, &(double){random_real(bits, f->positive)}, bytes);
+  }
+}
+
+static void fill_run(void *context, int worker, int64_t begin, int64_t end) {
+  const Filler *f = context;
+  int64_t bytes = element_bytes(f->part);
+  for (int64_t part = 0; part < f->parts; part++) {
+    char *first = f->row + begin * f->step + part * bytes;
+    /* Widths that the compiler knows become single moves. */
+    switch (bytes) {
+    case 1: fill_numbers(f, first, end - begin, 1); break;
+    case 2: fill_numbers(f, first, end - begin, 2); break;
+    case 4: fill_numbers(f, first, end - begin, 4); break;
+    default: fill_numbers(f, first, end - begin, 8);
+    }
+  }
+}
+
+void random_fill(const Array *array, const char *root, uint64_t seed, bool positive) {
+  const Type *part = type_real_part(array->element);
+  Filler filler = {part,
+                   root,
+                   seed,
+                   positive,
+                   !part->format || part->format->bits < 32,
+                   .parts = part == array->element ? 1 : 2};
+  if (filler.from_table)
+    make_table(&filler);
+  Array ordered = array_in_memory_order(array);
+  FOR_EACH_ROW (rows, &ordered, &ordered) {
+    filler.row = rows.at[0];
+    filler.step = rows.step[0];
+    if (rows.length < 1 << 20)
+      fill_run(&filler, 0, 0, rows.length);
+    else
+      parallel_for(rows.length, 1 << 18, &filler, fill_run);
+  }
+}

@@ -1,0 +1,131 @@
+/* --expect, and what it shares with --verify. */
+#include "run.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+void announce(const Run *run, const char *format, ...) {
+  Text line = {.arena = run->arena};
+  va_list arguments;
+  va_start(arguments, format);
+  text_vprintf(&line, format, arguments);
+  va_end(arguments);
+  fprintf(run->settings.json ? stderr : stdout, "%s\n", text_string(&line));
+}
+
+Tolerance tolerance_chosen(const Run *run, const Type *element, double noise, double rms) {
+  Tolerance tolerance = tolerance_for(element, noise, rms);
+  if (run->settings.relative >= 0)
+    tolerance.relative = run->settings.relative;
+  if (run->settings.absolute >= 0)
+    tolerance = (Tolerance){tolerance.relative, run->settings.absolute};
+  return tolerance;
+}
+
+static void report(Run *run, const char *name, const char *authority, const Comparison *comparison,
+                   const Array *array, bool column_major) {
+  if (!comparison->wrong)
+    return;
+  run->mismatch = true;
+  diag_report(run->diag, SEVERITY_ERROR, NOWHERE, "mismatch: %s differs from %s in %s", name,
+              authority, comparison_text(run->arena, comparison, array, column_major));
+}
+
+Comparison compare_view(Run *run, const char *name, const char *authority, const Array *got,
+                        const Array *want, double noise) {
+  Comparison comparison = {tolerance_chosen(run, want->element, noise, array_rms(want))};
+  compare_arrays(&comparison, got, want);
+  report(run, name, authority, &comparison, got, false);
+  return comparison;
+}
+
+/* Nothing says how a file was computed, so allow for a sum of 4096 terms, or one more rounding. */
+static double noise_of_file(const Type *element) {
+  const FloatFormat *format = type_real_part(element)->format;
+  return format ? (format->bits < 32 ? 2 : 16 * 64) * float_epsilon(format) : 0;
+}
+
+static void add_statistics(void *context, const Array *piece, const Array *from_file) {
+  statistics_add(context, from_file);
+}
+
+static void add_comparison(void *context, const Array *piece, const Array *from_file) {
+  compare_arrays(context, piece, from_file);
+}
+
+/* Reading the file twice saves holding a copy of it. */
+static bool compare_streaming(Run *run, const char *name, const Array *got, Npy *file) {
+  Statistics statistics = {0};
+  if (!npy_visit(file, got, &statistics, add_statistics))
+    return false;
+  Comparison comparison = {tolerance_chosen(run, got->element, noise_of_file(got->element),
+                                            statistics_rms(&statistics))};
+  if (!npy_visit(file, got, &comparison, add_comparison))
+    return false;
+  report(run, name, format(run->arena, "'%s'", file->path), &comparison, got, file->fortran_order);
+  return true;
+}
+
+/* Later views come first, and then hide what they overlap of earlier ones. */
+static bool compare_bytes(Run *run, const Output *output, const Memory *memory, Npy *file) {
+  const Parameter *parameter = &output->parameter;
+  size_t bytes = (size_t)memory->frame->roots.at[parameter->whole->root].bytes;
+  char *expected = arena_alloc(run->arena, bytes);
+  Array whole = view_array(parameter->whole, expected);
+  bool ok = npy_read(file, &whole);
+  for (size_t i = parameter->outputs.count; ok && i-- > 0;) {
+    const View *view = parameter->outputs.at[i];
+    Array got = memory_array(memory, view), want = view_array(view, expected);
+    compare_view(run, output_view_name(run, output, view), format(run->arena, "'%s'", file->path),
+                 &got, &want, noise_of_file(view->element));
+    array_copy(&want, &got);
+  }
+  arena_free(run->arena, expected, bytes);
+  return ok;
+}
+
+static bool compare_file(Run *run, const Output *output, const Memory *memory, const char *path) {
+  Npy file;
+  const View *view = npy_open(&file, run->diag, run->arena, path)
+                         ? match_file(run, output->name, &output->parameter, &file)
+                         : NULL;
+  bool ok = view;
+  if (view == output->parameter.whole && parameter_is_bytes(&output->parameter)) {
+    ok = compare_bytes(run, output, memory, &file);
+  } else if (view) {
+    Array got = memory_array(memory, view);
+    ok = compare_streaming(run, output_view_name(run, output, view), &got, &file);
+  }
+  npy_close(&file);
+  return ok;
+}
+
+bool expect_outputs(Run *run, const Memory *memory) {
+  const char *path = run->settings.expect;
+  Outputs outputs = outputs_of(run, memory->frame);
+  struct stat status;
+  if (stat(path, &status) != 0)
+    return diag_error(run->diag, NOWHERE, "cannot open '%s': %s", path, strerror(errno));
+  bool folder = S_ISDIR(status.st_mode);
+  if (!folder && outputs.count != 1)
+    return diag_error(run->diag, NOWHERE, "--expect needs a folder, because @%s has %zu outputs",
+                      symbol_name(run->function), outputs.count);
+  size_t compared = 0;
+  for (size_t i = 0; i < outputs.count; i++) {
+    const char *file = folder ? format(run->arena, "%s/%s.npy", path, outputs.at[i].file) : path;
+    if (lstat(file, &status) != 0 && errno == ENOENT) {
+      diag_report(run->diag, SEVERITY_WARNING, NOWHERE, "%s is not compared: there is no '%s'",
+                  outputs.at[i].name, file);
+      continue;
+    }
+    if (!compare_file(run, &outputs.at[i], memory, file))
+      return false;
+    compared++;
+  }
+  if (!compared)
+    return diag_error(run->diag, NOWHERE, "'%s' holds nothing to compare with", path);
+  if (!run->mismatch)
+    announce(run, "as expected: %zu output%s", compared, plural(compared));
+  return true;
+}

@@ -1,0 +1,152 @@
+/* From a parsed module to a lowered function. */
+#include "dialects/verify.h"
+#include "passes/pass.h"
+#include "run.h"
+#include "runtime/compile.h"
+#include "support/file.h"
+
+#include <errno.h>
+
+static Op *function_named(Module *m, const char *name) {
+  FOR_EACH_OP (op, op_body(m->root))
+    if (op->kind == OP_FUNC && string_is(symbol_name(op), name))
+      return op;
+  return NULL;
+}
+
+static bool find_entry(Run *run) {
+  const char *name = run->settings.entry;
+  if ((run->function = function_named(run->m, name ? name + (*name == '@') : "main")))
+    return true;
+  Text names = {.arena = run->arena};
+  size_t public = 0;
+  FOR_EACH_OP (op, op_body(run->m->root))
+    if (op->kind == OP_FUNC && !symbol_is_private(op)) {
+      text_printf(&names, "%s@%s", public ++? ", " : "", symbol_name(op));
+      run->function = op;
+    }
+  Loc file = {op_loc(run->m->root).file};
+  if (name)
+    return diag_error(run->diag, file, "there is no function @%s%s%s", name + (*name == '@'),
+                      public ? "; choose among " : "", text_string(&names));
+  if (!public)
+    return diag_error(run->diag, file, "there is no public function to run");
+  return public == 1 ||
+         diag_error(run->diag, file, "there is no @main; use --entry to choose among %s",
+                    text_string(&names));
+}
+
+static bool keep_only_entry(Run *run) {
+  Module *m = run->m;
+  FOR_EACH_OP_SAFELY (op, op_body(m->root))
+    if (op_has(op, SYMBOL) && op_attr(op, "sym_name"))
+      op_set_attr(m, op, "sym_visibility", op == run->function ? NULL : attr_string(m, "private"));
+  return run_passes(m, "symbol-dce");
+}
+
+static bool find_target(Run *run) {
+  const char *asked = run->settings.target;
+  if (!module_is_lowered(run->m))
+    return !asked || (run->target = target_find(run->m, NOWHERE, asked));
+  if (!(run->target = lowered_target(run->m)))
+    return false;
+  if (asked && !string_is(asked, run->target->name))
+    return diag_error(run->diag, NOWHERE,
+                      "this module was lowered for %s; for %s, lower its source again, with "
+                      "gpu-opt --compile=target=%s",
+                      run->target->name, asked, asked);
+  const char *needs_source = run->settings.verify                     ? "--verify"
+                             : string_is(run->settings.device, "ref") ? "--device=ref"
+                                                                      : NULL;
+  return !needs_source ||
+         diag_error(run->diag, NOWHERE,
+                    "%s needs the source ops, which a lowered module does not hold; run the file "
+                    "that it was lowered from, or use --expect",
+                    needs_source);
+}
+
+bool program_prepare(Run *run) {
+  Module *m = run->m;
+  if (!find_target(run))
+    return false;
+  if (run->settings.compile_only && !run->settings.entry)
+    return true;
+  if (!find_entry(run) || !keep_only_entry(run))
+    return false;
+  if (module_is_lowered(m))
+    return verify_shapes(m, run->function) && verify_runnable(m, run->function) &&
+           lowered_verify(m, run->function);
+  /* The reference must not depend on any rewrite that it is there to check. */
+  if (!verify_shapes(m, m->root) || !run_passes(m, "inline{default-pipeline=}") ||
+      !verify_shapes(m, run->function) || !verify_runnable(m, run->function))
+    return false;
+  FOR_EACH_NESTED_OP (op, run->function)
+    if (op->dialect == HIP)
+      return op_error(m, op, "belongs in a lowered module, which has a 'hip.format_version'");
+  return reference_create(&run->reference, m, run->function);
+}
+
+typedef struct Observer {
+  PassObserver observer;
+  Run *run;
+  const char *entry;
+} Observer;
+
+static void keep_fused(PassObserver *observer, const Pass *pass, Op *op, bool after) {
+  Observer *self = (Observer *)observer;
+  Run *run = self->run;
+  if (!after && string_is(pass->name, "lower-to-hip"))
+    reference_create(&run->fused, run->m, function_named(run->m, self->entry));
+}
+
+bool program_lower(Run *run) {
+  Module *m = run->m;
+  if (module_is_lowered(m))
+    return true;
+  Observer observer = {{run->settings.verify ? keep_fused : NULL},
+                       run,
+                       run->function ? symbol_name(run->function) : NULL};
+  const Step *pipeline =
+      pipeline_parse(m->diag, &m->arena,
+                     format(&m->arena, "builtin.module(compile{target=%s})", run->target->name));
+  if (!pipeline || !pipeline_run(m, pipeline, &observer.observer))
+    return false;
+  run->function = observer.entry ? function_named(m, observer.entry) : NULL;
+  return true;
+}
+
+static bool save_code(const Run *run, const KernelImage *image) {
+  const char *stem = format(run->arena, "%s/%s", run->settings.code_folder, image->name);
+  const char *code =
+      format(run->arena, "%s.%s", stem, target_is_nvidia(run->target) ? "cubin" : "hsaco");
+  return file_write(run->diag, run->arena, code, image->code.data, image->code.length) &&
+         file_write(run->diag, run->arena, format(run->arena, "%s.log", stem), image->log.data,
+                    image->log.length);
+}
+
+bool program_compile_only(Run *run) {
+  Module *m = run->m;
+  if (!run->target)
+    return diag_error(run->diag, NOWHERE, "--compile-only needs a --target, or a lowered module");
+  if (!program_lower(run))
+    return false;
+  Map symbols = symbol_table(&m->arena, m->root);
+  LIST(KernelImage) images = {0};
+  FOR_EACH_OP (op, op_body(m->root))
+    if (op->kind == OP_KERNEL)
+      PUSH(&m->arena, images, kernel_image(m, &symbols, op));
+  CompileOptions options = {target_is_nvidia(run->target) ? NVRTC : HIPRTC, run->target->name,
+                            true};
+  if (!compile_kernels(run->diag, run->arena, options, images.at, images.count))
+    return false;
+  const char *folder = run->settings.code_folder;
+  if (folder && !make_folders(run->arena, folder, 0777))
+    return diag_error(run->diag, NOWHERE, "cannot create the folder '%s': %s", folder,
+                      strerror(errno));
+  for (size_t i = 0; folder && i < images.count; i++)
+    if (!save_code(run, &images.at[i]))
+      return false;
+  announce(run, "compiled %zu kernel%s for %s", images.count, plural(images.count),
+           run->target->name);
+  return true;
+}

@@ -1,0 +1,133 @@
+/* One run of gpu-run, and the steps that it goes through. */
+#pragma once
+
+#include "common/options.h"
+#include "interp/interpreter.h"
+#include "runtime/compare.h"
+#include "runtime/executor.h"
+#include "runtime/npy.h"
+#include "runtime/signature.h"
+
+/* settings.c */
+
+typedef struct Settings {
+  Arguments arguments;
+  const char *file, *entry, *device, *target, *output, *expect;
+  const char *code_folder; /* For --compile-only. */
+  bool compile_only, verify, bench, json, random;
+  uint64_t seed;
+  double relative, absolute; /* Negative unless they were given. */
+} Settings;
+
+bool settings_read(Settings *settings, Diag *diag, Arena *arena, int argc, char **argv);
+/* Prints what --help, --version or --list-devices asks for. False if there is no such question. */
+bool settings_answer(const Settings *settings, Diag *diag, Arena *arena);
+
+/* Where an argument's elements come from. With neither a file nor a literal they are random. */
+typedef struct Input {
+  Npy file;
+  const Attr *literal;
+  const char *offered; /* A file in a folder, which is opened only if it is needed. */
+  const View *view;    /* The one that has the shape of what was given. */
+} Input;
+
+typedef struct Run {
+  Settings settings;
+  Diag *diag;
+  Arena *arena;
+  Module *m;
+  Op *function;
+  Device *device; /* NULL for the interpreter. */
+  const Target *target;
+
+  /* For source IR: the function as it was written and, with --verify, as it was about to be
+   * lowered. */
+  Reference reference, fused;
+  Frame reference_frame, lowered_frame;
+  const Frame *frame; /* Whichever runs. */
+  Executable executable;
+
+  Given *given;
+  Input *inputs;
+  Parameter *parameters;
+  bool positive; /* Random inputs are drawn so. */
+  bool mismatch;
+} Run;
+
+/* program.c */
+
+/* Finds the entry function, drops what it does not reach, and checks the rest. */
+bool program_prepare(Run *run);
+bool program_lower(Run *run);
+bool program_compile_only(Run *run);
+
+/* devices.c */
+
+void devices_list(Diag *diag, Arena *arena);
+/* Sets the device and the target. */
+bool devices_choose(Run *run);
+
+/* inputs.c */
+
+/* Opens the inputs, and works out the first frame and the signature from their sizes. */
+bool inputs_bind(Run *run);
+/* Each `set` has other random numbers. */
+bool inputs_fill(Run *run, Memory *memory, uint64_t set);
+/* The same, and then sends the device what it needs. */
+bool inputs_upload(Run *run, Memory *memory, uint64_t set);
+bool inputs_are_random(const Run *run);
+void inputs_close(Run *run);
+
+/* Finds the view of the parameter that a file is shaped like. NULL, after an error, if none is. */
+const View *match_file(Run *run, const char *name, const Parameter *parameter, const Npy *file);
+
+/* outputs.c */
+
+/* A written argument, or a result. */
+typedef struct Output {
+  const char *file, *name; /* "arg2" and "argument 2". */
+  Parameter parameter;
+} Output;
+
+typedef LIST(Output) Outputs;
+
+/* Results come first, as views of the frame's roots. */
+Outputs outputs_of(const Run *run, const Frame *frame);
+/* Names one of the output's views, as in "argument 2 (4x8xf32 at byte 64)". */
+const char *output_view_name(const Run *run, const Output *output, const View *view);
+bool outputs_download(Run *run, Memory *memory);
+bool outputs_save(Run *run, const Memory *memory);
+void outputs_print(Run *run, const Memory *memory);
+
+/* expect.c */
+
+bool expect_outputs(Run *run, const Memory *memory);
+/* The default tolerance, unless flags replace parts of it. */
+Tolerance tolerance_chosen(const Run *run, const Type *element, double noise, double rms);
+/* Compares one view of two copies of a root, and reports a difference from `authority`. */
+Comparison compare_view(Run *run, const char *name, const char *authority, const Array *got,
+                        const Array *want, double noise);
+/* A line of good news, on standard output unless that is for JSON. */
+PRINTF_LIKE(2) void announce(const Run *run, const char *format, ...);
+
+/* verify.c */
+
+typedef struct Verifier {
+  Memory memory;
+  Interpreter *interpreter;
+  bool wrong;
+} Verifier;
+
+/* Runs the reference. */
+bool verifier_start(Verifier *verifier, Run *run);
+/* Compares, and in doing so clears the outputs of both. */
+void verifier_compare(Verifier *verifier, Run *run, Memory *memory);
+void verifier_destroy(Verifier *verifier);
+/* Runs again, a launch at a time, to name the first that goes wrong. */
+bool blame_launch(Run *run);
+/* Says where a write fell outside every buffer or, if none did, gives NULL. */
+const char *describe_overrun(const Run *run, const Memory *memory);
+
+/* bench.c */
+
+bool bench(Run *run);

@@ -1,0 +1,99 @@
+#include "run.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static const Option options[] = {
+    {"entry", OPTION_VALUE, "NAME", "The function to run: main, or the only public one"},
+    {"device", OPTION_VALUE, "NAME", "hip, cuda, cpu, ref, or auto: the first that works"},
+    {"target", OPTION_VALUE, "ARCH", "What to lower for; the default is the device's own"},
+    {"list-devices", OPTION_FLAG, NULL, "Show each device, or why it is not there"},
+    {"input", OPTION_VALUE, "PATH", "A folder of argN.npy; or N=FILE.npy; or N='dense<...>'"},
+    {"random-inputs", OPTION_OPTIONAL, "SEED", "Fill what was not given; implied without --input"},
+    {"output", OPTION_VALUE, "FOLDER", "Save results as outN.npy, written arguments as argN.npy"},
+    {"expect", OPTION_VALUE, "PATH", "Compare with such a folder, or with one .npy file"},
+    {"verify", OPTION_FLAG, NULL, "Compare with the reference interpreter"},
+    {"rtol", OPTION_VALUE, "NUMBER", "The tolerance, as a share of each expected element"},
+    {"atol", OPTION_VALUE, "NUMBER", "The tolerance that every element has besides"},
+    {"bench", OPTION_FLAG, NULL, "Time each launch, and all of them"},
+    {"json", OPTION_FLAG, NULL, "Print the times of --bench as JSON, and nothing else"},
+    {"compile-only", OPTION_OPTIONAL, "FOLDER",
+     "Compile each kernel with hiprtc or NVRTC, and save it; needs no GPU"},
+    {"version", OPTION_FLAG, NULL, "Show the version"},
+    {"help", OPTION_FLAG, NULL, "Show this"},
+    {"h", OPTION_FLAG, NULL, "The same"},
+};
+
+static bool read_tolerance(Diag *diag, const Settings *s, const char *name, double *tolerance) {
+  const char *text = argument_value(s->arguments, name, NULL);
+  *tolerance = -1;
+  if (!text)
+    return true;
+  char *end;
+  *tolerance = strtod(text, &end);
+  if (end == text || *end || !isfinite(*tolerance) || *tolerance < 0)
+    return diag_error(diag, NOWHERE, "option '--%s' expects a number of at least 0, found '%s'",
+                      name, text);
+  return s->verify || s->expect ||
+         diag_error(diag, NOWHERE, "option '--%s' needs --verify or --expect", name);
+}
+
+static bool check_combination(Diag *diag, const Settings *s) {
+  static const char *const of_a_run[] = {"input",  "random-inputs", "output", "expect",
+                                         "verify", "bench",         "device"};
+  for (size_t i = 0; s->compile_only && i < COUNT_OF(of_a_run); i++)
+    if (argument_find(s->arguments, of_a_run[i]))
+      return diag_error(diag, NOWHERE, "--compile-only runs nothing, so it takes no --%s",
+                        of_a_run[i]);
+  for (size_t i = 0; i < s->arguments.count; i++) {
+    const Argument *a = &s->arguments.at[i];
+    if (a->option && a->value && !*a->value)
+      return diag_error(diag, NOWHERE, "option '--%s' expects a value, %s", a->option->name,
+                        a->option->value_name);
+  }
+  return !s->json || s->bench || diag_error(diag, NOWHERE, "option '--json' needs --bench");
+}
+
+bool settings_read(Settings *s, Diag *diag, Arena *arena, int argc, char **argv) {
+  Arguments a;
+  if (!options_parse(diag, arena, options, COUNT_OF(options), argc, argv, &a))
+    return false;
+  *s = (Settings){a,
+                  .entry = argument_value(a, "entry", NULL),
+                  .device = argument_value(a, "device", "auto"),
+                  .target = argument_value(a, "target", NULL),
+                  .output = argument_value(a, "output", NULL),
+                  .expect = argument_value(a, "expect", NULL),
+                  .code_folder = argument_value(a, "compile-only", NULL),
+                  .compile_only = argument_find(a, "compile-only"),
+                  .verify = argument_flag(a, "verify", false),
+                  .bench = argument_flag(a, "bench", false),
+                  .json = argument_flag(a, "json", false),
+                  .random = argument_find(a, "random-inputs") || !argument_find(a, "input")};
+  if (!check_combination(diag, s))
+    return false;
+  const char *seed_text = argument_value(a, "random-inputs", "0");
+  int64_t seed;
+  if (!read_integer(seed_text, &seed))
+    return diag_error(diag, NOWHERE, "option '--random-inputs' expects an integer, found '%s'",
+                      seed_text);
+  s->seed = (uint64_t)seed;
+  return read_tolerance(diag, s, "rtol", &s->relative) &&
+         read_tolerance(diag, s, "atol", &s->absolute) && argument_file(diag, a, &s->file);
+}
+
+bool settings_answer(const Settings *s, Diag *diag, Arena *arena) {
+  if (argument_flag(s->arguments, "help", false) || argument_flag(s->arguments, "h", false)) {
+    puts("Usage: gpu-run [options] FILE\n\n"
+         "Runs a function of a lowered module, or of any other, which it compiles first.\n"
+         "FILE may be - for standard input. Exits 0, 1 for an error, or 2 for a mismatch.\n");
+    options_print(options, COUNT_OF(options));
+  } else if (argument_flag(s->arguments, "version", false)) {
+    puts("gpu-run " GPUIR_VERSION);
+  } else if (argument_flag(s->arguments, "list-devices", false)) {
+    devices_list(diag, arena);
+  } else {
+    return false;
+  }
+  return true;
+}
