@@ -10,7 +10,8 @@ typedef struct Region Region;
 
 struct Module {
   Arena arena;
-  Map interned;
+  Map interned, types, attributes;
+  const Type *index, *integers[65], *floats[FORMAT_COUNT]; /* Asked for too often to look up. */
   Diag *diag;
   Op *root;              /* A builtin.module. */
   const char *resources; /* The file's `{-# ... #-}` section, kept as written. */

@@ -13,6 +13,7 @@ typedef struct Arena {
   void (*exhausted)(size_t bytes); /* Must not return. Without one, the process aborts. */
   struct Chunk *chunks;
   char *next, *end;
+  size_t shared_bytes; /* Of the chunk that small blocks now come from. */
 } Arena;
 
 /* An empty arena that treats exhaustion as `other` does. */

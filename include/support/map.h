@@ -3,7 +3,12 @@
 
 #include "support/arena.h"
 
+#include <stdint.h>
+
+uint64_t hash_bytes(const void *bytes, size_t length);
+
 typedef struct Map {
+  struct MapSlot *slots;
   struct MapEntry *entries;
   size_t count, capacity;
 } Map;
@@ -18,6 +23,15 @@ void *map_get_of(const Map *map, const void *address);
 
 /* The map's one copy of these bytes, followed by a NUL. */
 const void *map_intern(Arena *arena, Map *map, const void *bytes, size_t length);
+
+/* A struct, `head`, in which the NULL pointer at offset `pointer_at` is to point to `tail`. */
+typedef struct Record {
+  const void *head, *tail;
+  size_t head_bytes, tail_bytes, pointer_at;
+} Record;
+
+/* The map's one copy of both, with a NUL after the tail. The map holds one kind of struct alone. */
+const void *map_intern_record(Arena *arena, Map *map, Record record);
 
 /* Empties the map and gives back its table. */
 void map_clear(Arena *arena, Map *map);

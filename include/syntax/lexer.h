@@ -34,6 +34,11 @@ typedef struct Lexer {
 } Lexer;
 
 Lexer lexer_create(Source source);
-Token lexer_next(Lexer *lexer);
+void lexer_read(Lexer *lexer, Token *token);
+static inline Token lexer_next(Lexer *lexer) {
+  Token token;
+  lexer_read(lexer, &token);
+  return token;
+}
 /* Continues from `to`, which is on the current line or a later one. */
 void lexer_seek(Lexer *lexer, const char *to);

@@ -25,6 +25,7 @@ struct Parser {
   Arena names;   /* Lasts for the parse. */
   Map aliases, op_names;
   struct Scope *scope;
+  struct Memo *memos;
   int depth, deepest;
   size_t expanded, expansion_limit; /* The bytes that uses of aliases stand for. */
   LIST(struct LateLocation) late_locations;
@@ -52,6 +53,7 @@ struct OpState {
   LIST(OperandName) operands;
   TypeList operand_types, result_types;
   LIST(NamedAttr) attrs;
+  const Attr *written; /* The last `{...}`, which is often all of `attrs`. */
   LIST(Region) regions;
   Foreign foreign;
 };
@@ -59,9 +61,19 @@ struct OpState {
 /* Tokens. */
 
 void advance(Parser *p);
-bool accept(Parser *p, int kind);
-bool at_word(const Parser *p, const char *word);
-bool accept_word(Parser *p, const char *word);
+static inline bool accept(Parser *p, int kind) {
+  if (p->token.kind != kind)
+    return false;
+  advance(p);
+  return true;
+}
+static inline bool at_word(const Parser *p, const char *word) {
+  return p->token.kind == TOKEN_WORD && *p->token.start == *word &&
+         p->token.length == strlen(word) && !memcmp(p->token.start, word, strlen(word));
+}
+static inline bool accept_word(Parser *p, const char *word) {
+  return at_word(p, word) && accept(p, TOKEN_WORD);
+}
 bool expect(Parser *p, int kind);
 bool expect_word(Parser *p, const char *word);
 /* "expected WHAT, found ..." */

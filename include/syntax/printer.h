@@ -25,6 +25,13 @@ typedef struct Aliases {
   LIST(const Attr *) list;
 } Aliases;
 
+/* Where in the output a type or an attribute was last printed. */
+typedef struct Printed {
+  const void *what;
+  size_t offset, length;
+} Printed;
+enum { PRINTED_COUNT = 256 };
+
 struct Printer {
   Module *m;
   Text *out;
@@ -32,6 +39,7 @@ struct Printer {
   Arena arena;
   int indent;
   Aliases maps, locations;
+  Printed *printed; /* Optional. */
 };
 
 static inline void print_text(Printer *p, const char *text) { text_append(p->out, text); }
@@ -66,6 +74,8 @@ void print_region_argument(Printer *p, const Value *argument, const Attr *attrs)
 /* Without `label`, the caller has shown the first block's arguments. */
 void print_region(Printer *p, const Region *region, bool label);
 
+/* Calls `print`, unless it can copy what that lately gave for the same type or attribute. */
+void print_remembered(Printer *p, const void *what, void (*print)(Printer *p, const void *what));
 /* Sets Value.number throughout `op`, as printing reads it. */
 void number_values(Printer *p, const Op *op);
 /* Without the `#map = ` or `#loc = ` that would otherwise stand for it. */

@@ -11,8 +11,8 @@ extern const Syntax module_syntax, func_syntax, return_syntax, call_syntax, asse
     constant_syntax, arith_syntax, cast_syntax, alloc_syntax, dealloc_syntax, view_syntax,
     reinterpret_syntax, dim_syntax, global_syntax, get_global_syntax, to_tensor_syntax,
     materialize_syntax, from_elements_syntax, value_syntax, functional_syntax, reduce_syntax,
-    tuple_syntax, tuple_element_syntax, convolution_syntax, source_syntax, processor_count_syntax,
-    tensor_map_syntax, launch_syntax;
+    reduce_precision_syntax, tuple_syntax, tuple_element_syntax, convolution_syntax, source_syntax,
+    processor_count_syntax, tensor_map_syntax, launch_syntax;
 
 typedef bool Verify(Module *m, const Op *op);
 Verify module_verify, func_verify, return_verify, assert_verify, constant_verify, arith_verify,

@@ -18,16 +18,8 @@ static bool parse_enum_attr(Parser *p, OpState *state, const char *name, const E
   return value;
 }
 
-/* value-op ::= (direction `,`)? operands (`,` comparison-type)? dictionary?
- *              `:` (function-type | (predicate-type `,`)? type) */
-static bool parse_value_op(Parser *p, OpState *state) {
-  bool compares = state->kind == OP_COMPARE && p->token.kind == TOKEN_WORD;
-  if (compares &&
-      !(parse_enum_attr(p, state, "comparison_direction", &direction_enum) && expect(p, ',')))
-    return false;
-  if (!parse_value_operands(p, state) ||
-      (compares && accept(p, ',') && !parse_enum_attr(p, state, "compare_type", &comparison_enum)))
-    return false;
+/* value-types ::= dictionary? `:` (function-type | (predicate-type `,`)? type) */
+static bool parse_value_types(Parser *p, OpState *state) {
   const Type *type = parse_attrs_and_type(p, state);
   if (!type || type->kind == TYPE_FUNCTION)
     return state_signature(p, state, type);
@@ -41,6 +33,18 @@ static bool parse_value_op(Parser *p, OpState *state) {
                   from_parts ? type_with_element(p->m, type, type_real_part(type->element)) : type);
   state_result(p, state, type);
   return true;
+}
+
+/* value-op ::= (direction `,`)? operands (`,` comparison-type)? value-types */
+static bool parse_value_op(Parser *p, OpState *state) {
+  bool compares = state->kind == OP_COMPARE && p->token.kind == TOKEN_WORD;
+  if (compares &&
+      !(parse_enum_attr(p, state, "comparison_direction", &direction_enum) && expect(p, ',')))
+    return false;
+  if (!parse_value_operands(p, state) ||
+      (compares && accept(p, ',') && !parse_enum_attr(p, state, "compare_type", &comparison_enum)))
+    return false;
+  return parse_value_types(p, state);
 }
 
 static void print_value_op(Printer *p, const Op *op) {
@@ -75,6 +79,44 @@ static void print_functional(Printer *p, const Op *op) {
 
 const Syntax value_syntax = {parse_value_op, print_value_op};
 const Syntax functional_syntax = {parse_value_op, print_functional};
+
+static bool is_i32(const Attr *integer) {
+  return integer->type->width == 32 && integer->type->signedness == SIGNLESS;
+}
+
+/* reduce-precision ::= operand `,` `format` `=` `e` digits `m` digits dictionary? `:` type */
+static bool parse_reduce_precision(Parser *p, OpState *state) {
+  if (!parse_operand(p, state) || !expect(p, ',') || !expect_word(p, "format") || !expect(p, '='))
+    return false;
+  const char *word = token_text(p, p->token), *middle = strchr(word, 'm');
+  int64_t exponent, mantissa;
+  if (*word != 'e' || !middle || !read_integer(middle + 1, &mantissa) ||
+      !read_integer(string_copy(&p->scratch, word + 1, (size_t)(middle - word) - 1), &exponent) ||
+      MAX(exponent, mantissa) > INT32_MAX)
+    return expected(p, "a format such as e5m2");
+  advance(p);
+  state_attr(p, state, "exponent_bits", attr_integer(p->m, type_integer(p->m, 32), exponent));
+  state_attr(p, state, "mantissa_bits", attr_integer(p->m, type_integer(p->m, 32), mantissa));
+  return parse_value_types(p, state);
+}
+
+static void print_reduce_precision(Printer *p, const Op *op) {
+  print_text(p, " ");
+  print_operands(p, op, 0, 1);
+  text_printf(p->out, ", format = e%" PRId64 "m%" PRId64, op_integer(op, "exponent_bits", 0),
+              op_integer(op, "mantissa_bits", 0));
+  print_attrs(p, op, " ", "exponent_bits mantissa_bits");
+  print_colon_type(p, op->results->type);
+}
+
+static bool reduce_precision_fits(const Op *op) {
+  const Attr *exponent = op_attr(op, "exponent_bits"), *mantissa = op_attr(op, "mantissa_bits");
+  return is_i32(exponent) && is_i32(mantissa) && attr_integer_value(exponent) >= 0 &&
+         attr_integer_value(mantissa) >= 0 && operand_type(op, 0) == op->results->type;
+}
+
+const Syntax reduce_precision_syntax = {parse_reduce_precision, print_reduce_precision,
+                                        reduce_precision_fits};
 
 /* tuple ::= operands dictionary? `:` (tuple-type | function-type) */
 static bool parse_tuple(Parser *p, OpState *state) {
@@ -116,9 +158,6 @@ static void print_tuple_element(Printer *p, const Op *op) {
   print_signature(p, op);
 }
 
-static bool tuple_element_fits(const Op *op) {
-  const Type *type = op_attr(op, "index")->type;
-  return type->width == 32 && type->signedness == SIGNLESS;
-}
+static bool tuple_element_fits(const Op *op) { return is_i32(op_attr(op, "index")); }
 
 const Syntax tuple_element_syntax = {parse_tuple_element, print_tuple_element, tuple_element_fits};

@@ -54,8 +54,9 @@ static bool verify_blocks(Module *m, const Op *op, const Region *region) {
 }
 
 static bool verify_symbol(Module *m, const Op *op, const Map *symbols) {
-  const char *name = symbol_name(op);
   const Op *parent = op_parent(op);
+  const char *name =
+      op_has(op, SYMBOL) || !parent || parent->kind == OP_MODULE ? symbol_name(op) : NULL;
   if (op_has(op, SYMBOL) && name) {
     const Attr *visibility = op_attr(op, "sym_visibility");
     const char *word = visibility ? attr_text(visibility) : "public";
@@ -114,17 +115,36 @@ static bool verify_symbol_uses(Module *m, const Op *op, const Map *symbols) {
   }
 }
 
-static bool verify_uses_within(Module *m, const Op *op, const Map *symbols) {
+/* The module that is being walked. */
+typedef struct Enclosing {
+  Arena arena;
+  Map symbols;
+  LIST(const Op *) users;
+} Enclosing;
+
+static bool verify_op(Module *m, const Op *op, Enclosing *module);
+
+static bool verify_nested(Module *m, const Op *op, Enclosing *module) {
   for (int i = 0; i < op->region_count; i++)
     FOR_EACH_BLOCK (block, &op->regions[i])
-      FOR_EACH_OP (user, block)
-        if (user->kind != OP_MODULE &&
-            !(verify_symbol_uses(m, user, symbols) && verify_uses_within(m, user, symbols)))
+      FOR_EACH_OP (nested, block)
+        if (!verify_op(m, nested, module))
           return false;
   return true;
 }
 
-static bool verify_op(Module *m, const Op *op, const Map *symbols) {
+/* Uses of symbols come second, so that what they name is known to be sound. */
+static bool verify_module_body(Module *m, const Op *op) {
+  Enclosing module = {arena_like(&m->arena)};
+  module.symbols = symbol_table(&module.arena, op);
+  bool ok = verify_nested(m, op, &module);
+  for (size_t i = 0; ok && i < module.users.count; i++)
+    ok = verify_symbol_uses(m, module.users.at[i], &module.symbols);
+  arena_destroy(&module.arena);
+  return ok;
+}
+
+static bool verify_op(Module *m, const Op *op, Enclosing *module) {
   if (op_has(op, TERMINATOR) && op->next)
     return op_error(m, op, "must be the last op of its block");
   if (!verify_successors(m, op) || (!op->foreign && !verify_against_table(m, op)))
@@ -132,20 +152,12 @@ static bool verify_op(Module *m, const Op *op, const Map *symbols) {
   for (int i = 0; i < op->region_count; i++)
     if (!verify_blocks(m, op, &op->regions[i]))
       return false;
-  if ((op_info(op)->verify && !op_info(op)->verify(m, op)) || !verify_symbol(m, op, symbols))
+  if ((op_info(op)->verify && !op_info(op)->verify(m, op)) ||
+      !verify_symbol(m, op, module ? &module->symbols : NULL))
     return false;
-
-  Arena arena = arena_like(&m->arena);
-  Map own = op->kind == OP_MODULE ? symbol_table(&arena, op) : (Map){0};
-  bool ok = true;
-  for (int i = 0; i < op->region_count; i++)
-    FOR_EACH_BLOCK (block, &op->regions[i])
-      FOR_EACH_OP (nested, block)
-        ok = ok && verify_op(m, nested, op->kind == OP_MODULE ? &own : symbols);
-  /* Uses come second, so that what they name is known to be sound. */
-  ok = ok && (op->kind != OP_MODULE || verify_uses_within(m, op, &own));
-  arena_destroy(&arena);
-  return ok;
+  if (module && (op->kind == OP_CALL || op->kind == OP_GET_GLOBAL || op->dialect == HIP))
+    PUSH(&module->arena, module->users, op);
+  return op->kind == OP_MODULE ? verify_module_body(m, op) : verify_nested(m, op, module);
 }
 
 bool verify_structure(Module *m, Op *root) {

@@ -24,9 +24,10 @@ const RecordInfo *const all_records[] = {
     NULL};
 
 const Attr *attr_get(Module *m, Attr attr, size_t data_bytes) {
-  attr.data = data_bytes ? module_intern(m, attr.data, data_bytes) : "";
+  Record record = {&attr, attr.data, sizeof attr, data_bytes, offsetof(Attr, data)};
+  attr.data = NULL;
   attr.text = attr.text ? module_name(m, attr.text) : NULL;
-  return module_intern(m, &attr, sizeof attr);
+  return map_intern_record(&m->arena, &m->attributes, record);
 }
 
 const Attr *attr_with_items(Module *m, Attr attr, const Attr *const *items, size_t count) {
@@ -122,11 +123,19 @@ const Attr *attr_entries(Module *m, NamedAttr *entries, size_t count) {
 }
 
 const Attr *dictionary_get(const Attr *dictionary, const char *name) {
-  if (!attr_count(dictionary))
-    return NULL;
-  const NamedAttr *found = bsearch(&(NamedAttr){name, NULL}, dictionary->data, dictionary->count,
-                                   sizeof *found, compare_names);
-  return found ? found->value : NULL;
+  for (size_t low = 0, high = attr_count(dictionary); low < high;) {
+    size_t middle = (low + high) / 2;
+    NamedAttr entry = attr_entry(dictionary, middle);
+    /* The first letter nearly always decides, and spares a call. */
+    int order = (unsigned char)*name - (unsigned char)*entry.name;
+    if (!order && !(order = strcmp(name, entry.name)))
+      return entry.value;
+    if (order < 0)
+      high = middle;
+    else
+      low = middle + 1;
+  }
+  return NULL;
 }
 
 const Attr *dictionary_with(Module *m, const Attr *dictionary, const char *name,

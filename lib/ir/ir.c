@@ -130,17 +130,17 @@ void value_replace(Value *old, Value *replacement) {
 
 Op *op_create(Module *m, OpKind kind, Values operands, Types results, int regions) {
   Dialect dialects = op_table[kind].dialects;
-  Op *op = NEW(&m->arena, Op, 1);
-  *op = (Op){.kind = kind,
-             .dialect = dialects != HLO ? dialects
-                        : results.count ? MHLO
-                                        : LMHLO,
-             .operands = NEW(&m->arena, Use, operands.count),
-             .operand_count = (int)operands.count,
-             .results = NEW(&m->arena, Value, results.count),
-             .result_count = (int)results.count,
-             .regions = NEW(&m->arena, Region, regions),
-             .region_count = regions};
+  Op *op =
+      arena_alloc(&m->arena, sizeof(Op) + operands.count * sizeof(Use) +
+                                 results.count * sizeof(Value) + (size_t)regions * sizeof(Region));
+  op->kind = kind;
+  op->dialect = dialects != HLO ? dialects : results.count ? MHLO : LMHLO;
+  op->operand_count = (int)operands.count;
+  op->result_count = (int)results.count;
+  op->region_count = regions;
+  op->operands = (Use *)(op + 1);
+  op->results = (Value *)(op->operands + operands.count);
+  op->regions = (Region *)(op->results + results.count);
   for (size_t i = 0; i < operands.count; i++) {
     op->operands[i].user = op;
     use_set(&op->operands[i], operands.at[i]);

@@ -43,21 +43,31 @@ static Types types_intern(Module *m, Types types) {
 }
 
 const Type *type_get(Module *m, Type type) {
-  type.shape = ints_intern(m, type.shape);
+  Record record = {&type, type.shape.at, sizeof type, type.shape.count * sizeof(int64_t),
+                   offsetof(Type, shape.at)};
+  type.shape.at = NULL;
   type.inputs = types_intern(m, type.inputs);
   type.results = types_intern(m, type.results);
   type.text = type.text ? module_name(m, type.text) : NULL;
-  return module_intern(m, &type, sizeof type);
+  return map_intern_record(&m->arena, &m->types, record);
 }
 
-const Type *type_index(Module *m) { return type_get(m, (Type){TYPE_INDEX, .width = 64}); }
+static const Type *kept_in(Module *m, const Type **slot, TypeKind kind, int width,
+                           const FloatFormat *format) {
+  if (!*slot)
+    *slot = type_get(m, (Type){kind, width, .format = format});
+  return *slot;
+}
+
+const Type *type_index(Module *m) { return kept_in(m, &m->index, TYPE_INDEX, 64, NULL); }
 
 const Type *type_integer(Module *m, int width) {
-  return type_get(m, (Type){TYPE_INTEGER, .width = width});
+  return kept_in(m, width <= 64 ? &m->integers[width] : &(const Type *){NULL}, TYPE_INTEGER, width,
+                 NULL);
 }
 
 const Type *type_float(Module *m, int format) {
-  return type_get(m, (Type){TYPE_FLOAT, .format = &float_formats[format]});
+  return kept_in(m, &m->floats[format], TYPE_FLOAT, 0, &float_formats[format]);
 }
 
 const Type *type_tensor(Module *m, Ints shape, const Type *element) {

@@ -3,6 +3,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 /* A large block has a chunk to itself. Small ones share. */
 #ifdef GPUIR_FUZZ
@@ -10,6 +11,8 @@ enum { LARGE_BYTES = 1, SHARED_BYTES = 16 }; /* So that AddressSanitizer sees ea
 #else
 enum { LARGE_BYTES = 4 << 10, SHARED_BYTES = 64 << 10 };
 #endif
+
+enum { MAX_SHARED_BYTES = 32 << 20, PAGE_BYTES = 4 << 10, HUGE_PAGE_BYTES = 2 << 20 };
 
 typedef struct Chunk {
   struct Chunk *next, *previous;
@@ -21,6 +24,10 @@ static void *adopt(Arena *arena, Chunk *chunk, size_t bytes) {
       arena->exhausted(bytes);
     abort();
   }
+  /* Otherwise page faults take a large part of the time on a large module. */
+  size_t into_page = (uintptr_t)chunk % PAGE_BYTES;
+  if (bytes >= HUGE_PAGE_BYTES)
+    madvise((char *)chunk - into_page, into_page + sizeof *chunk + bytes, MADV_HUGEPAGE);
   *chunk = (Chunk){.next = arena->chunks};
   if (chunk->next)
     chunk->next->previous = chunk;
@@ -49,8 +56,10 @@ void *arena_alloc(Arena *arena, size_t bytes) {
     return adopt(arena, bytes < PTRDIFF_MAX / 2 ? calloc(1, sizeof(Chunk) + bytes) : NULL, bytes);
   size_t padding = -(uintptr_t)arena->next & (bytes % 16 ? 7 : 15);
   if (!arena->next || (size_t)(arena->end - arena->next) < padding + bytes) {
-    arena->next = adopt(arena, malloc(sizeof(Chunk) + SHARED_BYTES), SHARED_BYTES);
-    arena->end = arena->next + SHARED_BYTES;
+    size_t size = arena->shared_bytes =
+        MIN(MAX(4 * arena->shared_bytes, SHARED_BYTES), MAX_SHARED_BYTES);
+    arena->next = adopt(arena, malloc(sizeof(Chunk) + size), size);
+    arena->end = arena->next + size;
     padding = 0;
   }
   char *block = arena->next + padding;

@@ -2,8 +2,6 @@
  * so that nothing after the parser knows about it. */
 #include "parser_internal.h"
 
-#include <ctype.h>
-
 /* tensor-store ::= `%tensor` `,` `%memref` `:` memref-type */
 static bool parse_tensor_store(Parser *p, OpState *state) {
   const Type *type = parse_operands(p, state) ? parse_attrs_and_type(p, state) : NULL;
@@ -43,6 +41,7 @@ static const struct {
     {"memref.tensor_load", "bufferization.to_tensor"},
     {"tensor_store", "bufferization.materialize_in_destination", &tensor_store_syntax},
     {"memref.tensor_store", "bufferization.materialize_in_destination", &tensor_store_syntax},
+    {"module_terminator", "lmhlo.terminator"}, /* See legacy_is_dropped. */
     {"mhlo.dynamic-slice", "mhlo.dynamic_slice"},
     {"mhlo.dynamic-update-slice", "mhlo.dynamic_update_slice"},
 };
@@ -63,6 +62,15 @@ const char *legacy_op_name(const char *name) {
 const Syntax *legacy_syntax(const char *name) {
   size_t i = find_renamed(name);
   return i < COUNT_OF(renamed_ops) ? renamed_ops[i].syntax : NULL;
+}
+
+static bool is_spelled(const OpState *state, const char *part) {
+  return memmem(state->name.start, state->name.length, part, strlen(part));
+}
+
+bool legacy_is_dropped(const OpState *state) {
+  return state->kind == OP_TERMINATOR && is_spelled(state, "module_terminator") &&
+         !state->operands.count && !state->result_types.count && !state->regions.count;
 }
 
 const Attr *legacy_parse_strides(Parser *p) {
@@ -116,21 +124,65 @@ static const Attr *upgrade_value(Parser *p, const OpState *state, const AttrSpec
     return attr_array(p->m, items, value->count);
   }
   bool segments = spec->is == IS_LIST && string_is(spec->name, "operandSegmentSizes");
-  if ((segments || (spec->is == IS_LIST && state->dialect == MEMREF)) &&
-      attr_list_length(value) >= 0 && attr_list_length(value) <= MAX_RANK)
-    return attr_dense_array(p->m, segments ? 32 : 64, attr_list(p->m, value));
-  return value;
+  if (!(segments || (spec->is == IS_LIST && state->dialect == MEMREF)) ||
+      attr_list_length(value) < 0 || attr_list_length(value) > MAX_RANK)
+    return value;
+  Ints list = attr_list(p->m, value);
+  int64_t items[MAX_RANK];
+  /* A symbolic size was -1. */
+  for (size_t i = 0; i < list.count; i++)
+    items[i] = list.at[i] == -1 && string_is(spec->name, "static_sizes") ? DYNAMIC : list.at[i];
+  return attr_dense_array(p->m, segments ? 32 : 64, (Ints){items, list.count});
+}
+
+/* lmhlo.dot had no dimension numbers at first. */
+static const Attr *plain_dot(Module *m, const Type *lhs) {
+  const Attr *fields[] = {NULL, NULL, attr_dense_array(m, 64, INTS(type_rank(lhs) - 1)),
+                          attr_dense_array(m, 64, INTS(0))};
+  return attr_record(m, &dot_record, fields);
+}
+
+/* Before an op had segments, it had no more than one group that could vary. */
+static void add_segments(Parser *p, OpState *state) {
+  int64_t count = (int64_t)state->operands.count;
+  Ints sizes = state->kind == OP_ALLOC       ? INTS(count, 0)
+               : state->kind == OP_MATMUL    ? INTS(1, 1, 1, 1, count > 4, 0)
+               : state->kind == OP_MATMUL_F8 ? INTS(1, 1, 1, 1, 1, 1, 1, 1, 0, count > 8)
+               : state->kind == OP_MHA       ? INTS(1, 1, 1, 0, 0, 1, 1, count > 5)
+                                             : (Ints){0};
+  if (sizes.count && !find_attr(state, "operandSegmentSizes"))
+    state_attr(p, state, "operandSegmentSizes", attr_dense_array(p->m, 32, sizes));
 }
 
 static void upgrade_names(Parser *p, OpState *state) {
   Module *m = p->m;
   NamedAttr *attr;
-  if (op_table[state->kind].traits & SEGMENTS)
+  if (op_table[state->kind].traits & SEGMENTS) {
     rename_attr(state, "operand_segment_sizes", "operandSegmentSizes");
+    add_segments(p, state);
+  }
   switch (state->kind) {
-  case OP_FUNC: rename_attr(state, "type", "function_type"); break;
+  case OP_FUNC:
+    if (!find_attr(state, "function_type"))
+      rename_attr(state, "type", "function_type");
+    /* A declaration could once be public. */
+    if (!is_spelled(state, "func.func") && state->regions.count && !state->regions.at->first)
+      add_if_absent(p, state, "sym_visibility", attr_string(m, "private"));
+    break;
+  case OP_ADDI:
+  case OP_SUBI:
+  case OP_MULI:
+    attr = find_attr(state, "overflowFlags");
+    if (attr && attr->value->text && string_is(attr->value->text, "#arith.overflow<none>"))
+      attr->value = NULL;
+    break;
+  case OP_DOT_GENERAL:
+    if (state->dialect == LMHLO && state->operand_types.count &&
+        type_rank(state->operand_types.at[0]))
+      add_if_absent(p, state, "dot_dimension_numbers", plain_dot(m, state->operand_types.at[0]));
+    break;
   case OP_MATERIALIZE:
-    if (memmem(state->name.start, state->name.length, "tensor_store", strlen("tensor_store")))
+    if (is_spelled(state, "tensor_store"))
       add_if_absent(p, state, "writable", attr_unit(m));
     break;
   case OP_CHOLESKY:
@@ -143,15 +195,7 @@ static void upgrade_names(Parser *p, OpState *state) {
     if (rename_attr(state, "alpha", "alpha_real"))
       add_if_absent(p, state, "alpha_imag", attr_float(m, type_float(m, FORMAT_F64), 0));
     break;
-  /* Before it had segments, the only optional operand was a bias. */
-  case OP_MATMUL:
-    add_if_absent(p, state, "operandSegmentSizes",
-                  attr_dense_array(m, 32, INTS(1, 1, 1, 1, state->operands.count > 4, 0)));
-    break;
-  case OP_ALLOC:
-    add_if_absent(p, state, "operandSegmentSizes",
-                  attr_dense_array(m, 32, INTS((int64_t)state->operands.count, 0)));
-    break;
+  case OP_MHA: rename_attr(state, "isFlashAttention", "is_flash_attention"); break;
   default: break;
   }
 }

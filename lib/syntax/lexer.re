@@ -61,14 +61,15 @@ static int scan(Lexer *lexer, const unsigned char **start, const unsigned char *
   }
 }
 
-Token lexer_next(Lexer *lexer) {
+void lexer_read(Lexer *lexer, Token *token) {
   const unsigned char *start, *end;
-  int kind = scan(lexer, &start, &end);
-  lexer->cursor = (const char *)start;
-  lexer->loc.column = (int)(lexer->cursor - lexer->line_start) + 1;
-  Token token = {kind, lexer->cursor, (size_t)(end - start), lexer->loc};
-  if (kind == TOKEN_RESOURCES)
+  token->kind = scan(lexer, &start, &end);
+  token->start = (const char *)start;
+  token->length = (size_t)(end - start);
+  token->loc = (Loc){lexer->loc.file, lexer->loc.line, (int)(token->start - lexer->line_start) + 1};
+  if (token->kind == TOKEN_RESOURCES) {
+    lexer->cursor = token->start;
     lexer_seek(lexer, (const char *)end);
+  }
   lexer->cursor = (const char *)end;
-  return token;
 }

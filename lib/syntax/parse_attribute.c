@@ -83,8 +83,18 @@ static const char *parse_key(Parser *p) {
   const Attr *key = parse_string(p);
   return (key->count && strlen(attr_text(key)) == key->count) ||
                  parse_error(p, p->previous.loc, "expected a name that is not empty and has no NUL")
-             ? attr_text(key)
+             ? module_name(p->m, attr_text(key))
              : NULL;
+}
+
+/* Whether `name` is new. While the names come in order, as printers put them, that is plain. */
+static bool is_new_name(Parser *p, const NamedAttr *entries, size_t count, Map *seen,
+                        const char *name) {
+  if (!seen->count && (!count || strcmp(entries[count - 1].name, name) < 0))
+    return true;
+  for (size_t i = seen->count; i < count; i++)
+    *map_slot_of(&p->scratch, seen, entries[i].name) = p;
+  return !map_get_of(seen, name);
 }
 
 /* dictionary ::= `{` (name (`=` attribute)?),* `}` */
@@ -94,15 +104,16 @@ static const Attr *parse_dictionary(Parser *p) {
   bool ok = expect(p, '{');
   while (list_continues(p, '}', entries.count, &ok)) {
     NamedAttr entry = {parse_key(p)};
-    if (!entry.name)
-      return NULL;
-    void **slot = map_slot_of(&p->scratch, &seen, entry.name);
-    ok = !*slot || parse_error(p, p->previous.loc, "attribute '%s' is given twice", entry.name);
-    *slot = p;
-    ok = ok && (entry.value = accept(p, '=') ? parse_attribute(p) : attr_unit(p->m));
+    ok = entry.name &&
+         (is_new_name(p, entries.at, entries.count, &seen, entry.name) ||
+          parse_error(p, p->previous.loc, "attribute '%s' is given twice", entry.name)) &&
+         (entry.value = accept(p, '=') ? parse_attribute(p) : attr_unit(p->m));
     PUSH(&p->scratch, entries, entry);
   }
-  return ok ? attr_entries(p->m, entries.at, entries.count) : NULL;
+  if (!ok || seen.count)
+    return ok ? attr_entries(p->m, entries.at, entries.count) : NULL;
+  return attr_get(p->m, (Attr){ATTR_DICTIONARY, .data = entries.at, .count = entries.count},
+                  entries.count * sizeof *entries.at);
 }
 
 /* symbol ::= `@` name (`::` `@` name)* */

@@ -41,13 +41,13 @@ static const Attr *field_value(Parser *p, Loc loc, const FieldInfo *field, const
 
 static bool set_field(Parser *p, Loc loc, const RecordInfo *info, const Attr **values,
                       NamedAttr entry) {
-  Suggestion suggestion = {entry.name};
-  for (size_t i = 0; info->fields[i].name; i++) {
+  for (size_t i = 0; info->fields[i].name; i++)
     if (string_is(info->fields[i].name, entry.name))
       return values[i] ? parse_error(p, loc, "'%s' is given twice", entry.name)
                        : (values[i] = field_value(p, loc, &info->fields[i], entry.value)) != NULL;
+  Suggestion suggestion = {entry.name};
+  for (size_t i = 0; info->fields[i].name; i++)
     suggestion_offer(&suggestion, info->fields[i].name);
-  }
   return parse_error(p, loc, "expected a field of #%s.%s, found '%s'%s", info->dialect, info->name,
                      entry.name, suggestion_text(&p->scratch, &suggestion));
 }
@@ -198,7 +198,8 @@ const Attr *parse_dialect_attribute(Parser *p) {
           string_is(name + 1, (*info)->name))
         return parse_record(p, *info);
     }
-    for (const RecordInfo *const *info = all_records; *info; info++)
+    for (const RecordInfo *const *info = all_records; !p->options.allow_unregistered && *info;
+         info++)
       suggestion_offer(&suggestion, format(&p->scratch, "%s.%s", (*info)->dialect, (*info)->name));
   } else {
     Lexer ahead = p->lexer;
@@ -206,15 +207,14 @@ const Attr *parse_dialect_attribute(Parser *p) {
     Token first = lexer_next(&ahead);
     name = first.start + (first.kind == TOKEN_STRING);
     suggestion.typed = string_copy(&p->scratch, name, strspn(name, "abcdefghijklmnopqrstuvwxyz_"));
-    for (const EnumInfo *const *info = all_enums; *info; info++) {
-      if (!string_is(dialect, (*info)->dialect))
-        continue;
-      if (string_is(suggestion.typed, (*info)->name))
+    for (const EnumInfo *const *info = all_enums; *info; info++)
+      if (string_is(dialect, (*info)->dialect) && string_is(suggestion.typed, (*info)->name))
         return parse_enum(p, *info);
-      suggestion_offer(&suggestion, (*info)->name);
-    }
+    for (const EnumInfo *const *info = all_enums; !p->options.allow_unregistered && *info; info++)
+      if (string_is(dialect, (*info)->dialect))
+        suggestion_offer(&suggestion, (*info)->name);
   }
-  if (suggestion.best && !p->options.allow_unregistered) {
+  if (suggestion.best) {
     diag_report(p->m->diag, SEVERITY_ERROR, loc, "attribute '%s' is unknown%s", suggestion.typed,
                 suggestion_text(&p->scratch, &suggestion));
     return NULL;

@@ -53,10 +53,12 @@ static void add_entries(Parser *p, OpState *state, const Attr *dictionary) {
     PUSH(&p->scratch, state->attrs, attr_entry(dictionary, i));
 }
 
+static const void *parse_dictionary(Parser *p) { return parse_attribute(p); }
+
 bool parse_attrs(Parser *p, OpState *state) {
   if (p->token.kind != '{')
     return true;
-  const Attr *dictionary = parse_attribute(p);
+  const Attr *dictionary = state->written = parse_remembered(p, parse_dictionary);
   add_entries(p, state, dictionary);
   return dictionary;
 }
@@ -76,7 +78,10 @@ bool state_signature(Parser *p, OpState *state, const Type *type) {
 }
 
 bool parse_attrs_and_signature(Parser *p, OpState *state) {
-  return state_signature(p, state, parse_attrs_and_type(p, state));
+  if (!parse_attrs(p, state) || !expect(p, ':'))
+    return false;
+  return p->token.kind == '(' ? parse_signature(p, &state->operand_types, &state->result_types)
+                              : state_signature(p, state, parse_type(p));
 }
 
 bool parse_region_argument(Parser *p, RegionArguments *arguments, const Attr **attrs) {
@@ -143,7 +148,7 @@ typedef struct Spelling {
   const Syntax *syntax;
 } Spelling;
 
-static bool unknown_op(Parser *p, const char *name) {
+static const char *closest_op(Parser *p, const char *name) {
   Suggestion suggestion = {name};
   Arena *arena = &p->scratch;
   for (const OpInfo *info = op_table + 1; info < op_table + OP_COUNT; info++)
@@ -153,8 +158,13 @@ static bool unknown_op(Parser *p, const char *name) {
                          format(arena, "%s.%s", dialect_name(dialect), op_spelling(info, dialect)));
   suggestion_offer(&suggestion, "module");
   suggestion_offer(&suggestion, "return");
-  const char *hint = suggestion_text(arena, &suggestion);
-  if (!*hint && strchr(name, '.'))
+  return suggestion_text(arena, &suggestion);
+}
+
+static bool unknown_op(Parser *p, const char *name) {
+  const char *hint = closest_op(p, name);
+  if (!*hint && strchr(name, '.') &&
+      (p->token.kind == TOKEN_WORD || !p->options.allow_unregistered))
     hint = "; with --allow-unregistered-dialect, its generic form is kept as it is";
   return parse_error(p, p->token.loc, "op '%.100s' is unknown%s", name, hint);
 }
@@ -212,10 +222,10 @@ static bool parse_generic(Parser *p, OpState *state) {
     advance(p);
   } else {
     const char *name = string_copy(&p->scratch, p->token.start + 1, p->token.length - 2);
-    /* These dialects are here whole, so an op that is not is a mistake. */
+    /* These dialects are here whole, or all but, so an op that is not is a mistake. */
     Dialect dialect = dialect_find(name, strcspn(name, "."));
-    if (!p->options.allow_unregistered || dialect & (FUNC | HIP | LMHLO_GPU) || !*name ||
-        strchr(name, '\\'))
+    if (!p->options.allow_unregistered || dialect & (FUNC | HIP) ||
+        (dialect == LMHLO_GPU && *closest_op(p, name)) || !*name || strchr(name, '\\'))
       return unknown_op(p, name);
     state->foreign.name = attr_text(parse_string(p));
   }
@@ -263,7 +273,11 @@ static Op *create_op(Parser *p, OpState *state) {
   if (!state->kind)
     op->foreign = arena_copy(&p->m->arena, &state->foreign, sizeof state->foreign);
   if (state->attrs.count)
-    op->attrs = attr_entries(p->m, state->attrs.at, state->attrs.count);
+    op->attrs = state->attrs.count == attr_count(state->written) &&
+                        !memcmp(state->attrs.at, state->written->data,
+                                state->attrs.count * sizeof(NamedAttr))
+                    ? state->written
+                    : attr_entries(p->m, state->attrs.at, state->attrs.count);
   for (size_t i = 1; i < attr_count(op->attrs); i++)
     if (attr_entry(op->attrs, i).name == attr_entry(op->attrs, i - 1).name) {
       diag_report(p->m->diag, SEVERITY_ERROR, state->name.loc, "attribute '%s' is given twice",
@@ -317,7 +331,8 @@ static bool parse_op(Parser *p, Block *block) {
   Op *op = ok && legacy_upgrade(p, &state) ? create_op(p, &state) : NULL;
   if (!op)
     return false;
-  op_insert(block, NULL, op);
+  if (!legacy_is_dropped(&state))
+    op_insert(block, NULL, op);
   ok = parse_trailing_location(p, &op->origin) && define_results(p, &names, op);
   arena_rewind(&p->scratch, &mark);
   return ok;

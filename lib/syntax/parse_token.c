@@ -7,22 +7,8 @@
 
 void advance(Parser *p) {
   p->previous = p->token;
-  p->token = lexer_next(&p->lexer);
+  lexer_read(&p->lexer, &p->token);
 }
-
-bool accept(Parser *p, int kind) {
-  if (p->token.kind != kind)
-    return false;
-  advance(p);
-  return true;
-}
-
-bool at_word(const Parser *p, const char *word) {
-  return p->token.kind == TOKEN_WORD && p->token.length == strlen(word) &&
-         !memcmp(p->token.start, word, p->token.length);
-}
-
-bool accept_word(Parser *p, const char *word) { return at_word(p, word) && accept(p, TOKEN_WORD); }
 
 const char *token_text(Parser *p, Token token) {
   return string_copy(&p->scratch, token.start, token.length);

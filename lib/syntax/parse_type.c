@@ -19,16 +19,21 @@ static bool parse_types_in(Parser *p, int open, int close, TypeList *types) {
 }
 
 /* function-type ::= `(` types `)` `->` (type | `(` types `)`) */
+bool parse_signature(Parser *p, TypeList *inputs, TypeList *results) {
+  if (!parse_types_in(p, '(', ')', inputs) || !expect(p, TOKEN_ARROW))
+    return false;
+  if (p->token.kind == '(')
+    return parse_types_in(p, '(', ')', results);
+  const Type *result = parse_type(p);
+  PUSH(&p->scratch, *results, result);
+  return result;
+}
+
 static const Type *parse_function_type(Parser *p) {
   TypeList inputs = {0}, results = {0};
-  if (!parse_types_in(p, '(', ')', &inputs) || !expect(p, TOKEN_ARROW))
-    return NULL;
-  if (p->token.kind == '(')
-    return parse_types_in(p, '(', ')', &results)
-               ? type_function(p->m, AS_TYPES(inputs), AS_TYPES(results))
-               : NULL;
-  const Type *result = parse_type(p);
-  return result ? type_function(p->m, AS_TYPES(inputs), TYPES(result)) : NULL;
+  return parse_signature(p, &inputs, &results)
+             ? type_function(p->m, AS_TYPES(inputs), AS_TYPES(results))
+             : NULL;
 }
 
 /* The lexer would read `4x8xf32` as 4 and a word, and `0x8` as hexadecimal, so sizes are taken
@@ -110,9 +115,13 @@ static bool can_hold(TypeKind container, TypeKind element) {
 }
 
 /* shaped-type ::= (`tensor` | `memref` | `vector`) `<` shape type attributes `>` */
-static const Type *parse_shaped(Parser *p, TypeKind kind) {
-  int64_t *sizes = NEW(&p->scratch, int64_t, MAX_RANK);
+static const void *parse_shaped(Parser *p) {
+  int64_t sizes[MAX_RANK];
+  TypeKind kind = at_word(p, "memref")   ? TYPE_MEMREF
+                  : at_word(p, "tensor") ? TYPE_TENSOR
+                                         : TYPE_VECTOR;
   Type type = {.kind = kind};
+  advance(p);
   if (!expect(p, '<') || !parse_shape(p, &type, sizes))
     return NULL;
   Loc loc = p->token.loc;
@@ -149,19 +158,15 @@ static bool at_integer_type(const Parser *p, Type *type) {
 static const Type *parse_named_type(Parser *p) {
   Type integer;
   TypeList members = {0};
-  if (accept_word(p, "memref"))
-    return parse_shaped(p, TYPE_MEMREF);
-  if (accept_word(p, "tensor"))
-    return parse_shaped(p, TYPE_TENSOR);
+  if (at_word(p, "memref") || at_word(p, "tensor") || at_word(p, "vector"))
+    return parse_remembered(p, parse_shaped);
+  if (at_integer_type(p, &integer) && accept(p, TOKEN_WORD))
+    return integer.signedness ? type_get(p->m, integer) : type_integer(p->m, integer.width);
+  if (accept_word(p, "index"))
+    return type_index(p->m);
   for (int i = 0; i < FORMAT_COUNT; i++)
     if (accept_word(p, float_formats[i].name))
       return type_float(p->m, i);
-  if (at_integer_type(p, &integer) && accept(p, TOKEN_WORD))
-    return type_get(p->m, integer);
-  if (accept_word(p, "index"))
-    return type_index(p->m);
-  if (accept_word(p, "vector"))
-    return parse_shaped(p, TYPE_VECTOR);
   if (accept_word(p, "complex"))
     return parse_complex(p);
   if (accept_word(p, "none"))

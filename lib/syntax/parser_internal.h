@@ -13,6 +13,11 @@ bool parse_number(Parser *p, Number *number);
 /* The number as `type` stores it. */
 bool number_bits(Parser *p, Number number, const Type *type, uint64_t *bits);
 
+/* Calls `parse` on the `{...}` or `word<...>` that is next, unless it lately read the same text. */
+const void *parse_remembered(Parser *p, const void *(*parse)(Parser *p));
+/* `(types) -> results`, without making a function type of them. */
+bool parse_signature(Parser *p, TypeList *inputs, TypeList *results);
+
 const Attr *parse_affine_map(Parser *p);
 const Attr *parse_dialect_attribute(Parser *p);
 /* What follows `loc`. */
@@ -43,6 +48,8 @@ const char *legacy_op_name(const char *name);
 /* The custom syntax that went with an old name, or NULL if today's serves. */
 const Syntax *legacy_syntax(const char *name);
 bool legacy_upgrade(Parser *p, OpState *state);
+/* Whether the op that has been read no longer exists: a module once had a terminator. */
+bool legacy_is_dropped(const OpState *state);
 /* `offset: 0, strides: [...]` in a memref type. */
 const Attr *legacy_parse_strides(Parser *p);
 

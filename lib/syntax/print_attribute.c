@@ -377,7 +377,8 @@ static void print_strided(Printer *p, const Attr *layout) {
   print_text(p, ">");
 }
 
-void print_attribute(Printer *p, const Attr *attr) {
+static void print_attribute_anew(Printer *p, const void *what) {
+  const Attr *attr = what;
   const EnumInfo *enumeration = attr->info;
   switch (attr->kind) {
   case ATTR_UNIT: print_text(p, "unit"); break;
@@ -417,6 +418,10 @@ void print_attribute(Printer *p, const Attr *attr) {
     break;
   default: print_loc(p, attr, false, false);
   }
+}
+
+void print_attribute(Printer *p, const Attr *attr) {
+  print_remembered(p, attr, print_attribute_anew);
 }
 
 const char *attribute_text(Module *m, const Attr *attr) {

@@ -160,6 +160,7 @@ static void print_aliases(Printer *p, const char *name, const Aliases *aliases) 
 void print_ir(Text *out, Module *m, const Op *op, PrintOptions options) {
   Printer p = {m, out, options, arena_like(&m->arena)};
   size_t start = out->length;
+  p.printed = NEW(&p.arena, Printed, PRINTED_COUNT);
   number_values(&p, op);
   print_op(&p, op);
   print_text(&p, "\n");
@@ -170,6 +171,7 @@ void print_ir(Text *out, Module *m, const Op *op, PrintOptions options) {
   /* Only now are the maps known, and they must come first. */
   Text maps = {.arena = &p.arena};
   p.out = &maps;
+  p.printed = NULL;
   print_aliases(&p, "#map", &p.maps);
   if (maps.length) {
     text_reserve(out, maps.length);

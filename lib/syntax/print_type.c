@@ -1,6 +1,19 @@
 /* Prints types. */
 #include "syntax/printer.h"
 
+void print_remembered(Printer *p, const void *what, void (*print)(Printer *p, const void *what)) {
+  Printed *last = p->printed ? &p->printed[(uintptr_t)what / 8 % PRINTED_COUNT] : &(Printed){0};
+  size_t start = p->out->length;
+  if (last->what == what) {
+    char *to = text_reserve(p->out, last->length);
+    memcpy(to, p->out->data + last->offset, last->length);
+    p->out->length += last->length;
+  } else {
+    print(p, what);
+  }
+  *last = (Printed){what, start, p->out->length - start};
+}
+
 void print_types(Printer *p, Types types) {
   for (size_t i = 0; i < types.count; i++) {
     print_text(p, i ? ", " : "");
@@ -45,7 +58,8 @@ static void print_function_type(Printer *p, const Type *type) {
   print_text(p, bare ? "" : ")");
 }
 
-void print_type(Printer *p, const Type *type) {
+static void print_type_anew(Printer *p, const void *what) {
+  const Type *type = what;
   if (type_is_shaped(type)) {
     print_shaped(p, type);
   } else if (type->kind == TYPE_FUNCTION) {
@@ -58,6 +72,8 @@ void print_type(Printer *p, const Type *type) {
     element_name(p->out, type);
   }
 }
+
+void print_type(Printer *p, const Type *type) { print_remembered(p, type, print_type_anew); }
 
 void print_colon_type(Printer *p, const Type *type) {
   print_text(p, " : ");
