@@ -122,17 +122,6 @@ void gemm_define_finish(const Gemm *g, int run, bool returns_first) {
           first ? "Run<float, OUT_RUN>" : "void"));
 }
 
-double typical_size(const Index *size) {
-  double total = 0;
-  for (size_t i = 0; i < size->count; i++) {
-    double term = (double)size->terms[i].coefficient;
-    for (size_t j = 0; j < size->terms[i].degree; j++)
-      term *= 1024.0 / (double)size->terms[i].atoms[j]->unit;
-    total += term;
-  }
-  return total;
-}
-
 void gemm_declare(const Gemm *g, int bm, int bn, int cluster) {
   Kernel *k = g->k;
   int64_t constant;

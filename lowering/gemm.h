@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "loop.h"
+#include "space.h"
 
 typedef struct Operand {
   Value *value;
@@ -42,8 +42,6 @@ void gemm_define_finish(const Gemm *g, int run, bool returns_first);
 /* The number of tiles of `rows` x `columns`. */
 Value *gemm_tiles(const Gemm *g, int rows, int columns);
 const Index *gemm_flops(const Gemm *g);
-/* A size, or for a symbolic one what a cost model should expect. */
-double typical_size(const Index *size);
 
 bool hopper_can_load(const Gemm *g);
 bool lower_gemm_hopper(const Gemm *g);

@@ -63,7 +63,7 @@ static Reading choose_reading(const Gemm *g, Operand operand, const Index *rows)
       int64_t bytes;
       if (index_alignment(transposed ? rows : g->depth, run) == run &&
           trace_load(g->k, operand.value, loader_point(g, s, operand, rows, reading), &address) &&
-          address_is_run(s, address, &first, &bytes))
+          address_is_run(g->k, address, s->lane, run, &first, &bytes))
         return reading;
     }
   Matrix matrix;

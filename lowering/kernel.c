@@ -21,7 +21,7 @@ Kernel *kernel_create(Lowering *lowering, Arena *arena, Op *fusion, Assumptions 
 }
 
 void kernel_fail(Kernel *k, const Op *op, const char *reason) {
-  if (!k->failed)
+  if (!k->failed && !k->quiet)
     op_report(k->m, op, "%s", reason);
   k->failed = true;
 }

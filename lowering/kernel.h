@@ -17,7 +17,8 @@ typedef struct Lowering {
   Op *function;
   Sizes *sizes;
   Map constants, symbol_values;
-  Value *processors, *scratch;
+  Value *processors;
+  Map scratch;     /* Buffers of partial results, which the fusions share. */
   Value *is_usual; /* Whether the sizes of the fusion at hand suit its variant, if it has one. */
   int step;
 } Lowering;
@@ -54,7 +55,7 @@ typedef struct Kernel {
   LIST(const char *) headers;
   Text problem; /* The members of the struct that a template is given. */
   int name_count;
-  bool failed;
+  bool failed, quiet;
 } Kernel;
 
 Kernel *kernel_create(Lowering *lowering, Arena *arena, Op *fusion, Assumptions assumptions);
@@ -105,4 +106,5 @@ bool kernel_launch(Kernel *k, Launch launch);
 
 /* The kernels for each kind of fusion. */
 bool lower_loop(Kernel *k);
+bool lower_reduction(Kernel *k);
 bool lower_gemm(Kernel *k);

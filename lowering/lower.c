@@ -45,7 +45,11 @@ static bool lower_kernel(Lowering *lowering, Arena *arena, Op *fusion, Assumptio
   if (assumptions.count)
     lowering->is_usual = host_assumptions_hold(k);
   find_needs(k);
-  return fusion_kind(fusion) == FUSION_GEMM ? lower_gemm(k) : lower_loop(k);
+  switch (fusion_kind(fusion)) {
+  case FUSION_GEMM: return lower_gemm(k);
+  case FUSION_REDUCTION: return lower_reduction(k);
+  default: return lower_loop(k);
+  }
 }
 
 /* Drops the stores of no elements, and returns whether any others are left. */

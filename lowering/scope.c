@@ -32,6 +32,12 @@ void scope_finish(const Scope *s, Text *out, int indent) {
   append_lines(out, &s->after, indent);
 }
 
+void scope_nest(Scope *s, const char *head, const Scope *inner) {
+  text_printf(&s->before, "%s {\n", head);
+  scope_finish(inner, &s->before, 2);
+  text_append(&s->before, "}\n");
+}
+
 void scope_define(const Scope *s, const char *signature) {
   kernel_printf(s->k, "\n  DEVICE %s const {\n", signature);
   scope_finish(s, &s->k->problem, 4);
@@ -137,13 +143,23 @@ Address address_of(Kernel *k, Value *buffer, const Point *point) {
   return (Address){buffer, offset};
 }
 
-bool address_is_run(Scope *s, Address address, const Index **first, int64_t *bytes) {
+bool address_is_run(Kernel *k, Address address, const Index *variable, int run, const Index **first,
+                    int64_t *bytes) {
   const Index *stride;
-  if (!index_split(s->k->algebra, address.offset, s->lane, &stride, first) || !index_is(stride, 1))
+  if (!index_split(k->algebra, address.offset, variable, &stride, first) || !index_is(stride, 1))
     return false;
   int64_t element = element_bytes(address.buffer->type->element);
-  *bytes = MIN(index_alignment(*first, s->run) * element, buffer_alignment(address.buffer));
+  *bytes = MIN(index_alignment(*first, run) * element, buffer_alignment(address.buffer));
   return true;
+}
+
+const char *run_code(Scope *s, Address address, const Index *variable, int run) {
+  const Index *first;
+  int64_t bytes;
+  if (!address_is_run(s->k, address, variable, run, &first, &bytes))
+    return NULL;
+  return format(s->k->arena, "load<%d, %" PRId64 ">(%s + (%s))", run, bytes,
+                kernel_parameter(s->k, address.buffer, READ), index_code(s, first).text);
 }
 
 static const char *guarded(Scope *s, const char *load, const char *type) {
@@ -157,19 +173,18 @@ Code emit_load(Scope *s, Address address) {
   const Code *known = scope_recall(s, buffer, address.offset);
   if (known)
     return *known;
-  const Index *first;
-  int64_t bytes;
   Code code;
-  if (!s->guard.varies && address_is_run(s, address, &first, &bytes)) {
+  if (s->intercept && !s->guard.text && s->intercept(s, address, &code))
+    return scope_remember(s, buffer, address.offset, code);
+  const char *load = s->guard.varies ? NULL : run_code(s, address, s->lane, s->run);
+  if (load) {
     const char *run = format(k->arena, "Run<%s, %d>", type, s->run);
-    const char *load = format(k->arena, "load<%d, %" PRId64 ">(%s + (%s))", s->run, bytes, buffer,
-                              index_code(s, first).text);
     code = (Code){
         format(k->arena, "%s[lane]", scope_let(s, run, "run", (Code){guarded(s, load, run)}).text),
         true};
   } else {
     Code offset = index_code(s, address.offset);
-    const char *load = format(k->arena, "%s[%s]", buffer, offset.text);
+    load = format(k->arena, "%s[%s]", buffer, offset.text);
     code = scope_let(s, type, "element",
                      (Code){guarded(s, load, type), offset.varies || s->guard.varies});
   }
@@ -191,7 +206,7 @@ void emit_store(Scope *s, Address address, Code value, const char *condition) {
   const char *test = condition ? format(k->arena, "if (%s) ", condition) : "";
   const Index *first;
   int64_t bytes;
-  if (address_is_run(s, address, &first, &bytes)) {
+  if (address_is_run(k, address, s->lane, s->run, &first, &bytes)) {
     const char *run = emit_gather(s, computed_type(k, element), value);
     text_printf(&s->after, "%sstore<%" PRId64 ">(%s + (%s), narrow_run<%s>(%s));\n", test, bytes,
                 buffer, index_code(s, first).text, type, run);

@@ -13,6 +13,12 @@ typedef struct Code {
   bool varies;
 } Code;
 
+/* An element of a buffer. */
+typedef struct Address {
+  Value *buffer;
+  const Index *offset;
+} Address;
+
 typedef struct Scope {
   Kernel *k;
   struct Scope *outer; /* What that has computed before its lanes is visible here. */
@@ -21,11 +27,16 @@ typedef struct Scope {
   Text before, inside, after;
   Map known, positions;
   Code guard; /* If set, loads happen only where it holds. */
+  /* Optional. Gets the first chance at each load that has no guard. */
+  bool (*intercept)(struct Scope *s, Address address, Code *code);
+  void *context;
 } Scope;
 
 Scope *scope_create(Kernel *k, Scope *outer, int run);
 /* Appends the scope's statements. */
 void scope_finish(const Scope *s, Text *out, int indent);
+/* Appends `head { statements of inner }` to the code before the lanes of `s`. */
+void scope_nest(Scope *s, const char *head, const Scope *inner);
 /* Adds a member function whose body is the scope. */
 void scope_define(const Scope *s, const char *signature);
 
@@ -40,15 +51,13 @@ Code index_code(Scope *s, const Index *index);
 /* Adds `Int name() const`. */
 void define_size(Kernel *k, const char *name, const Index *size);
 
-/* An element of a buffer. */
-typedef struct Address {
-  Value *buffer;
-  const Index *offset;
-} Address;
-
 Address address_of(Kernel *k, Value *buffer, const Point *point);
-/* Whether the lanes are consecutive elements. If so, gives the first and the widest access. */
-bool address_is_run(Scope *s, Address address, const Index **first, int64_t *bytes);
+/* Whether `variable`, from 0 up to `run`, counts consecutive elements. If so, gives the first and
+ * the widest access that it allows. */
+bool address_is_run(Kernel *k, Address address, const Index *variable, int run, const Index **first,
+                    int64_t *bytes);
+/* The code that loads such a run, or NULL. */
+const char *run_code(Scope *s, Address address, const Index *variable, int run);
 /* The element as it is stored. */
 Code emit_load(Scope *s, Address address);
 /* Gathers each lane's code in a Run, and returns its name. */

@@ -46,7 +46,7 @@ static int64_t grid_of(const Frame *frame, const Op *launch) {
 static bool list_launches(Executable *executable) {
   const Frame *frame = executable->frame;
   FOR_EACH_OP (op, op_body(frame->function)) {
-    int64_t grid = op->kind == OP_LAUNCH ? grid_of(frame, op) : 0;
+    int64_t grid = op_has(op, LAUNCHES) ? grid_of(frame, op) : 0;
     if (grid < 0 || grid > INT32_MAX)
       return diag_error(frame->m->diag, op_loc(op),
                         "expected a grid of 0 to %d blocks, found %" PRId64, INT32_MAX, grid);
@@ -99,8 +99,9 @@ bool executable_load(Executable *executable, const Frame *frame, Device *device,
 static void *encode_map(Memory *memory, const Op *op) {
   const Frame *frame = memory->frame;
   const View *view = frame_view(frame, op->results);
-  TensorMap map = {memory_address(memory, view), op->operand_count / 2,
-                   element_bytes(view->element), .loc = op_loc(op)};
+  int64_t bytes = element_bytes(view->element);
+  TensorMap map = {memory_address(memory, view) + op_integer(op, "offset", 0) * bytes,
+                   op->operand_count / 2, bytes, .loc = op_loc(op)};
   for (int i = 0; i < map.rank; i++) {
     map.sizes[i] = frame_integer(frame, op_operand(op, 1 + i));
     map.strides[i] = frame_integer(frame, op_operand(op, 1 + map.rank + i));

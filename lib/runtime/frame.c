@@ -215,7 +215,7 @@ static bool bind_dim(Binder *b, const Op *op) {
 }
 
 static bool record_touches(Binder *b, const Op *op) {
-  if (op->kind == OP_LAUNCH && !frame_integer(b->frame, op_operand(op, LAUNCH_GRID)))
+  if (op_has(op, LAUNCHES) && !frame_integer(b->frame, op_operand(op, LAUNCH_GRID)))
     return true;
   for (int i = 0; i < op->operand_count; i++) {
     const View *view = frame_view(b->frame, op_operand(op, i));

@@ -2,6 +2,7 @@
 
 #define DEVICE __device__ __forceinline__
 #define UNROLL _Pragma("unroll")
+#define UNROLL_FOUR _Pragma("unroll 4")
 #define ROLLED _Pragma("unroll 1")
 
 using i8 = signed char;

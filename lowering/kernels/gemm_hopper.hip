@@ -203,7 +203,8 @@ template <class Problem> struct HopperGemm {
       tma_store_commit();
     } else if constexpr (Problem::OUTPUT == PATCHES_BY_THREADS) {
       const int rows = smaller(16, p.m() - row);
-      _Pragma("unroll 4") for (int r = 0; r < rows; r++) {
+      UNROLL_FOUR
+      for (int r = 0; r < rows; r++) {
         UNROLL
         for (int c = 0; c < 64; c += 32)
           if (const u16 bits = patch.at(r, c + lane); column + c + lane < p.n())
