@@ -82,7 +82,8 @@ class Program:
         """Of a matrix of f32."""
         initial = self.splat(0.0 if combiner == "add" else "0xFF800000", [], "f32")
         region = (
-            f"({{ ^bb0(%x: tensor<f32>, %y: tensor<f32>): %z = mhlo.{combiner} %x, %y : tensor<f32> "
+            "({ ^bb0(%x: tensor<f32>, %y: tensor<f32>): "
+            f"%z = mhlo.{combiner} %x, %y : tensor<f32> "
             f"mhlo.return %z : tensor<f32> }}) {{dimensions = {integers([dimension])}}}"
         )
         return self.op("reduce", [x, initial], [x.shape[1 - dimension]], "f32", region)

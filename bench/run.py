@@ -93,10 +93,8 @@ def measure(gpu_run: list[str], workload: Workload, folder: Path) -> bool:
     ours = statistics.median(report["microseconds"] for _, report in rounds)
     ratio = statistics.median(peer / report["microseconds"] for peer, report in rounds)
     kernels = "; ".join(launch["choice"] for launch in rounds[0][1]["launches"])
-    print(
-        f"| {workload.name} | {workload.shape} | {kernels} | {fastest} | {theirs:.1f} | {ours:.1f} | {ratio:.3f} |",
-        flush=True,
-    )
+    figures = f"{theirs:.1f} | {ours:.1f} | {ratio:.3f}"
+    print(f"| {workload.name} | {workload.shape} | {kernels} | {fastest} | {figures} |", flush=True)
     return True
 
 

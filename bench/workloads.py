@@ -32,7 +32,7 @@ def gemm(name: str, m: int, n: int, k: int, layout: str, element: str) -> Worklo
     """In `layout`, N is a row-major operand and T a column-major one."""
     operands = list(zip([(m, k), (k, n), (m, n)], layout + "N", strict=True))
     a, b, c = (
-        f"memref<{rows}x{columns}x{element}, strided<{[columns, 1] if order == 'N' else [1, rows]}>>"
+        f"memref<{rows}x{columns}x{element}{'' if order == 'N' else f', strided<[1, {rows}]>'}>"
         for (rows, columns), order in operands
     )
     program = f"""func.func @main(%a: {a}, %b: {b}, %c: {c}) {{

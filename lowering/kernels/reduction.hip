@@ -29,10 +29,10 @@ DEVICE Partial all_reduce(const Problem &p, Partial partial) {
   if constexpr (HIGH > WAVE) {
     constexpr int WAVES = HIGH / WAVE;
     auto &slots = shared_memory<Partial[Problem::THREADS / WAVE][LOW]>();
+    const int wave = wave_index(), first = wave / WAVES * WAVES;
     if (lane_index() < LOW)
-      slots[wave_index()][lane_index()] = partial;
+      slots[wave][lane_index()] = partial;
     block_barrier();
-    const int first = wave_index() / WAVES * WAVES;
     partial = slots[first][lane_index() % LOW];
     UNROLL
     for (int i = 1; i < WAVES; i++)

@@ -9,6 +9,7 @@ using Bits128 = uint4;
 DEVICE int thread_index() { return threadIdx.x; }
 DEVICE int lane_index() { return threadIdx.x % WAVE; }
 // The shuffle proves to ptxas that the lanes agree, so what follows stays in uniform registers.
+// It waits for the whole warp, so this must not be called in a branch that splits one.
 DEVICE int wave_index() { return __shfl_sync(~0u, threadIdx.x / WAVE, 0); }
 DEVICE int block_index() { return blockIdx.x; }
 DEVICE int block_count() { return gridDim.x; }
