@@ -8,5 +8,5 @@ const Pass compile_pass = {"compile",
                            "Compile",
                            "Go the whole way to a lowered module",
                            ON_MODULE,
-                           .expansion = "inline,symbol-dce,lower-to-hip{target=$target}",
+                           .expansion = "fuse,to-buffers,plan-memory,lower-to-hip{target=$target}",
                            .options = options};

@@ -124,7 +124,10 @@ static bool run(Module *m, Op *root, const Step *step) {
 }
 
 const Pass canonicalize_pass = {
-    "canonicalize", "Canonicalizer", "Fold constants, simplify ops on values and erase dead ones",
+    "canonicalize",
+    "Canonicalizer",
+    "Fold constants, simplify ops on values and erase dead ones",
+    .form = PREFERS_VALUES,
     .run = run,
     .options = (const PassOption[]){
         {"max-iterations", PASS_INTEGER, "10", "Sweeps over the ops, or -1 for no limit"},

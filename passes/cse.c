@@ -103,4 +103,4 @@ static bool run(Module *m, Op *root, const Step *step) {
 }
 
 const Pass cse_pass = {"cse", "CSE", "Merge equal pure ops, and loads with no write between",
-                       .run = run};
+                       .form = PREFERS_VALUES, .run = run};

@@ -9,7 +9,9 @@ bool op_has_value_form(const Op *op);
 /* Builds loads of what a buffer op reads, the op's value form, and stores of what it writes. */
 void build_value_form(Builder *b, const Op *op);
 
-/* Replaces each named value op inside `root` by its decomposition. */
+/* Replaces a named value op by its decomposition. */
+void decompose_op(Module *m, Op *op);
+/* The same for each such op inside `root`, and each mhlo.fusion by its contents. */
 void decompose_within(Module *m, Op *root);
 
 /* Makes each buffer op of `function` a fusion of its own, and leaves only plain ops in fusions. */
@@ -17,6 +19,10 @@ void wrap_in_fusions(Module *m, Op *function);
 
 Value *build_load(Builder *b, Value *buffer);
 Op *build_store(Builder *b, Value *tensor, Value *buffer);
+/* `sizes` has an index for each `?`. */
+Value *build_alloc(Builder *b, const Type *memref, Values sizes);
+/* A row-major buffer with the shape and elements of `like`, a tensor or a memref. */
+Value *build_alloc_like(Builder *b, Value *like);
 /* The size as an `index`. */
 Value *build_size(Builder *b, Extent extent);
 /* Converts, unless the elements have that type already. */

@@ -3,7 +3,7 @@
 
 #include "dialects/verify.h"
 
-/* A constant, an `index` value, or one dimension of an argument. */
+/* A constant, an `index` value, or one dimension of an argument or of an unknown op's result. */
 typedef struct Size {
   int64_t constant; /* DYNAMIC for the other two. */
   Value *value;
@@ -17,11 +17,17 @@ typedef struct Sizes Sizes;
 /* Also puts a cf.assert before each op that needs sizes to agree, unless an earlier one says so.
  * The function's shapes must have been verified. NULL, after an error, if a size has no source. */
 Sizes *sizes_create(Module *m, Op *function);
+/* The same, and makes each `dim` op ask the size's source, so that sizes wait for no computation.
+ */
+Sizes *sizes_create_resolving(Module *m, Op *function);
 void sizes_destroy(Sizes *sizes);
 
 /* Sizes that are known to be equal give the same pointer. */
 const Size *sizes_find(Sizes *sizes, Extent extent);
 const Size *sizes_find_index(Sizes *sizes, Value *index);
+
+/* Gives a new value the sizes of one that has its type. */
+void sizes_share(Sizes *sizes, Value *copy, Value *original);
 
 /* The size as an `index`, for any place where the size is in use. */
 Value *size_build(Builder *b, const Size *size);

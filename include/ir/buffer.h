@@ -22,3 +22,6 @@ bool buffers_identical(Value *a, Value *b);
 bool buffer_is_dense(const Type *memref);
 /* A power of two, up to 16, that divides the address of the memref's first element. */
 int64_t buffer_alignment(Value *buffer);
+
+/* Whether XLA's tags make the argument a temporary, which is never supplied, saved or compared. */
+bool argument_is_temporary(const Op *function, size_t index);

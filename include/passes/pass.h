@@ -21,10 +21,15 @@ typedef enum PassScope {
   ON_MODULE,
 } PassScope;
 
+/* The manager brings functions to values once for each run of passes that want them, if one of
+ * those needs them. A function that computed on buffers then goes back. */
+typedef enum PassForm { ANY_FORM, PREFERS_VALUES, NEEDS_VALUES } PassForm;
+
 typedef struct Pass {
   const char *name, *title, *help;
   PassScope scope;
   bool needs_shapes; /* The shape verifier runs first. */
+  PassForm form;
   bool (*run)(Module *m, Op *op, const Step *step);
   /* Instead of `run`: other passes, as a pipeline's text, with $NAME for one of its options. */
   const char *expansion;

@@ -1,6 +1,7 @@
 /* What a function does with each of its arguments, in source IR or in a lowered module. */
 #pragma once
 
+#include "ir/buffer.h"
 #include "runtime/frame.h"
 
 typedef LIST(const View *) Views;
@@ -12,8 +13,6 @@ typedef struct Parameter {
   Views outputs; /* Through which it writes, last use last. */
 } Parameter;
 
-/* Whether XLA's tags make the argument a temporary, which is never supplied, saved or compared. */
-bool argument_is_temporary(const Op *function, size_t index);
 /* For each argument, whether any op could read it, whatever the sizes turn out to be. */
 bool *arguments_maybe_read(Module *m, const Op *function);
 

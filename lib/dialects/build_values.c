@@ -12,6 +12,22 @@ Op *build_store(Builder *b, Value *tensor, Value *buffer) {
                   DICTIONARY(b->m, {"writable", attr_unit(b->m)}));
 }
 
+Value *build_alloc(Builder *b, const Type *memref, Values sizes) {
+  const Attr *segments = attr_dense_array(b->m, 32, INTS((int64_t)sizes.count, 0));
+  return build_value(b, OP_ALLOC, sizes, memref,
+                     DICTIONARY(b->m, {"operandSegmentSizes", segments}));
+}
+
+Value *build_alloc_like(Builder *b, Value *like) {
+  Value *sizes[MAX_RANK];
+  size_t count = 0;
+  for (int i = 0; i < type_rank(like->type); i++)
+    if (like->type->shape.at[i] == DYNAMIC)
+      sizes[count++] = build_size(b, (Extent){like, i});
+  return build_alloc(b, type_memref(b->m, like->type->shape, like->type->element),
+                     (Values){sizes, count});
+}
+
 Value *build_size(Builder *b, Extent extent) {
   if (extent_size(extent) != DYNAMIC)
     return build_index(b, extent_size(extent));

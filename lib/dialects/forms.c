@@ -1,4 +1,5 @@
 #include "dialects/forms.h"
+#include "dialects/fusion.h"
 
 bool op_has_value_form(const Op *op) {
   return op_on_buffers(op) && op->operand_count && !op_has(op, STRUCTURAL);
@@ -87,20 +88,25 @@ void build_value_form(Builder *b, const Op *op) {
       build_store(b, ports[i], op_operand(op, i));
 }
 
+void decompose_op(Module *m, Op *op) {
+  Value **ports = NEW(&m->arena, Value *, op_port_count(op));
+  for (int i = 0; i < op->operand_count; i++)
+    ports[i] = op_operand(op, i);
+  Builder b = builder_before(m, op);
+  op_info(op)->decompose(&b, op, ports);
+  for (int i = 0; i < op->result_count; i++)
+    value_replace(&op->results[i], ports[op->operand_count + i]);
+  op_erase(op);
+}
+
 void decompose_within(Module *m, Op *root) {
   FOR_EACH_OP_SAFELY (op, op_body(root)) {
-    if (op->kind == OP_FUSION)
+    if (op->kind == OP_FUSION || op->kind == OP_VALUE_FUSION)
       decompose_within(m, op);
-    if (!op_info(op)->decompose || op_on_buffers(op))
-      continue;
-    Value **ports = NEW(&m->arena, Value *, op_port_count(op));
-    for (int i = 0; i < op->operand_count; i++)
-      ports[i] = op_operand(op, i);
-    Builder b = builder_before(m, op);
-    op_info(op)->decompose(&b, op, ports);
-    for (int i = 0; i < op->result_count; i++)
-      value_replace(&op->results[i], ports[op->operand_count + i]);
-    op_erase(op);
+    if (op->kind == OP_VALUE_FUSION)
+      dissolve_fusion(op);
+    else if (op_info(op)->decompose && !op_on_buffers(op))
+      decompose_op(m, op);
   }
 }
 

@@ -2,13 +2,39 @@
 #include "dialects/forms.h"
 #include "ir/buffer.h"
 
+const char *const fusion_kind_names[] = {"loop", "reduction", "gemm"};
+
+static bool is_named_gemm(const Op *op) { return op->kind == OP_GEMM || op->kind == OP_GEMM_BIAS; }
+
+FusionKind op_fusion_kind(const Op *op) {
+  return op->kind == OP_DOT_GENERAL || op->kind == OP_DOT || is_named_gemm(op) ? FUSION_GEMM
+         : op->kind == OP_REDUCE                                               ? FUSION_REDUCTION
+                                                                               : FUSION_LOOP;
+}
+
 FusionKind fusion_kind(const Op *fusion) {
   FusionKind kind = FUSION_LOOP;
   FOR_EACH_OP (op, op_body(fusion))
-    kind = MAX(kind, op->kind == OP_DOT_GENERAL ? FUSION_GEMM
-                     : op->kind == OP_REDUCE    ? FUSION_REDUCTION
-                                                : FUSION_LOOP);
+    kind = MAX(kind, op_fusion_kind(op));
   return kind;
+}
+
+void dissolve_fusion(Op *fusion) {
+  Block *body = op_body(fusion);
+  for (int i = 0; i < fusion->operand_count; i++)
+    value_replace(body->arguments.at[i], op_operand(fusion, i));
+  for (int i = 0; i < fusion->result_count; i++)
+    value_replace(&fusion->results[i], op_operand(body->last, i));
+  while (body->first != body->last)
+    op_move(fusion->block, fusion, body->first);
+  op_erase(fusion);
+}
+
+/* Whether element i of the op's result takes only element i of this operand. */
+static bool keeps_index(const Op *op, int operand) {
+  return (op->kind == OP_GEMM_BIAS && operand == 2) ||
+         (op_has(op, ELEMENTWISE) &&
+          type_rank(operand_type(op, operand)) == type_rank(op->results->type));
 }
 
 /* Whether the load's elements reach `store`, and no other, through elementwise ops alone. */
@@ -19,8 +45,7 @@ static bool stays_in_place(const Op *load, const Op *store) {
       const Op *source = op_operand(op, i)->op;
       if (!source || source->block != load->block || !source->number || op->kind == OP_TENSOR_DIM)
         continue;
-      if (op != store && !(op_has(op, ELEMENTWISE) &&
-                           type_rank(operand_type(op, i)) == type_rank(op->results->type)))
+      if (op != store && !keeps_index(op, i))
         return false;
       op->number = true;
     }
@@ -40,15 +65,7 @@ static bool is_overwritten(const Op *load) {
 
 static Value *build_snapshot(Builder *b, Value *source) {
   Module *m = b->m;
-  Value *sizes[MAX_RANK];
-  size_t count = 0;
-  for (int i = 0; i < type_rank(source->type); i++)
-    if (source->type->shape.at[i] == DYNAMIC)
-      sizes[count++] = build_size(b, (Extent){source, i});
-  Value *copy = build_value(
-      b, OP_ALLOC, (Values){sizes, count},
-      type_memref(m, source->type->shape, source->type->element),
-      DICTIONARY(m, {"operandSegmentSizes", attr_dense_array(m, 32, INTS((int64_t)count, 0))}));
+  Value *copy = build_alloc_like(b, source);
   Builder inside =
       builder_at_end(m, op_body(build_op(b, OP_FUSION, NO_VALUES, NO_TYPES, NULL)), b->origin);
   build_store(&inside, build_load(&inside, source), copy);
@@ -56,12 +73,25 @@ static Value *build_snapshot(Builder *b, Value *source) {
   return copy;
 }
 
+static void separate_gemm(Builder *b, Op *gemm) {
+  int output = op_port_named(gemm, "output");
+  for (int i = 0; i < output; i++) {
+    Value *source = op_operand(gemm, i), *destination = op_operand(gemm, output);
+    if (op_access(gemm, i) & READ &&
+        footprints_overlap(buffer_footprint(source), buffer_footprint(destination)) &&
+        !(keeps_index(gemm, i) && buffers_identical(source, destination)))
+      use_set(&gemm->operands[i], build_snapshot(b, source));
+  }
+}
+
 void separate_overlaps(Module *m, Op *function) {
-  FOR_EACH_OP (fusion, op_body(function)) {
-    if (fusion->kind != OP_FUSION)
+  FOR_EACH_OP (op, op_body(function)) {
+    Builder b = builder_before(m, op);
+    if (is_named_gemm(op) && op_on_buffers(op))
+      separate_gemm(&b, op);
+    if (op->kind != OP_FUSION)
       continue;
-    Builder b = builder_before(m, fusion);
-    FOR_EACH_OP (load, op_body(fusion))
+    FOR_EACH_OP (load, op_body(op))
       if (load->kind == OP_TO_TENSOR && is_overwritten(load))
         use_set(load->operands, build_snapshot(&b, op_operand(load, 0)));
   }

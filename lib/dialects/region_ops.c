@@ -190,6 +190,26 @@ bool fusion_check_shapes(ShapeCheck *check, const Op *op) {
   return true;
 }
 
+bool value_fusion_verify(Module *m, const Op *op) {
+  const Block *body = op_body(op);
+  bool ok = body->arguments.count == (size_t)op->operand_count && body->last->kind == OP_YIELD &&
+            body->last->operand_count == op->result_count;
+  for (int i = 0; ok && i < op->operand_count; i++)
+    ok = body->arguments.at[i]->type == operand_type(op, i) &&
+         operand_type(op, i)->kind != TYPE_MEMREF;
+  for (int i = 0; ok && i < op->result_count; i++)
+    ok = operand_type(body->last, i) == op->results[i].type &&
+         op->results[i].type->kind == TYPE_TENSOR;
+  if (!ok)
+    return op_error(m, op,
+                    "expects a region that takes its operands, which are not memrefs, and ends in "
+                    "an 'mhlo.return' of its results, which are tensors");
+  FOR_EACH_OP (nested, body)
+    if (nested->next && !nested->foreign && !op_is_pure(nested))
+      return op_error(m, nested, "is in an 'mhlo.fusion', which takes only ops on values");
+  return true;
+}
+
 static bool verify_mapping(Module *m, const Op *op, const char *what, int64_t count,
                            int64_t targets, Ints mapping) {
   if ((int64_t)mapping.count != count)

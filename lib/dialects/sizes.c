@@ -10,8 +10,10 @@ struct Sizes {
   Arena arena;
   Map of_value; /* To a Size pointer for each dimension, or to one for an index. */
   Map constants;
+  Map equal_products; /* Pairs that an assert has compared. */
   Builder asserts;
   int count;
+  bool resolving;
 };
 
 static Size *size_create(Sizes *sizes, int64_t constant, Value *value, int dimension) {
@@ -52,6 +54,9 @@ static Size *find(Sizes *sizes, Extent extent) {
 
 static Size *find_index(Sizes *sizes, Value *index) {
   int64_t constant;
+  const Op *owner = value_block(index)->region->op;
+  if (!index->op && owner->kind == OP_VALUE_FUSION)
+    return find_index(sizes, op_operand(owner, index->index));
   if (defined_by(index, OP_INDEX_CAST) && operand_type(index->op, 0)->kind == TYPE_INDEX)
     return find_index(sizes, op_operand(index->op, 0));
   if (constant_integer(index, &constant))
@@ -67,6 +72,12 @@ static Size *find_index(Sizes *sizes, Value *index) {
 
 const Size *sizes_find(Sizes *sizes, Extent extent) { return find(sizes, extent); }
 const Size *sizes_find_index(Sizes *sizes, Value *index) { return find_index(sizes, index); }
+
+void sizes_share(Sizes *sizes, Value *copy, Value *original) {
+  for (int i = 0; i < type_rank(copy->type); i++)
+    if (copy->type->shape.at[i] == DYNAMIC)
+      sizes_of(sizes, copy)[i] = find(sizes, (Extent){original, i});
+}
 
 Value *size_build(Builder *b, const Size *size) {
   if (size->constant != DYNAMIC)
@@ -91,7 +102,7 @@ static void join(Size *a, Size *b) {
 static const char *describe(Module *m, const Size *size) {
   if (size->constant != DYNAMIC)
     return format(&m->arena, "%" PRId64, size->constant);
-  if (size->dimension >= 0)
+  if (size->dimension >= 0 && !size->value->op)
     return format(&m->arena, "dimension %d of argument %d", size->dimension, size->value->index);
   return size->value->op ? format(&m->arena, "the size from line %d", op_loc(size->value->op).line)
                          : format(&m->arena, "argument %d", size->value->index);
@@ -146,33 +157,63 @@ static bool all_known(Sizes *sizes, Value *value) {
   return true;
 }
 
-/* Lists the symbolic sizes, oldest first, and returns the product of the others. */
-static int64_t tally(Sizes *sizes, Value *shaped, Size **factors, size_t *count) {
-  int64_t constant = 1;
-  for (int i = 0; i < type_rank(shaped->type); i++) {
-    Size *size = find(sizes, (Extent){shaped, i});
-    if (size->constant != DYNAMIC) {
-      constant = saturating_multiply(constant, size->constant);
-      continue;
-    }
-    size_t at = (*count)++;
-    for (; at && factors[at - 1]->age > size->age; at--)
-      factors[at] = factors[at - 1];
-    factors[at] = size;
+/* A constant times symbolic sizes, oldest first. Equal products have equal bytes. */
+typedef struct SizeProduct {
+  int64_t constant;
+  size_t count, multiplications;
+  Size *factors[2 * MAX_RANK];
+} SizeProduct;
+
+static void multiply(Sizes *sizes, SizeProduct *product, Size *size) {
+  const Op *op = size->value ? defined_by(size->value, OP_MULI) : NULL;
+  if (op && op->results->type->kind == TYPE_INDEX && product->multiplications++ < MAX_RANK) {
+    multiply(sizes, product, find_index(sizes, op_operand(op, 0)));
+    multiply(sizes, product, find_index(sizes, op_operand(op, 1)));
+  } else if (size->constant != DYNAMIC) {
+    product->constant = (int64_t)((uint64_t)product->constant * (uint64_t)size->constant);
+  } else {
+    size_t at = product->count++;
+    for (; at && product->factors[at - 1]->age > size->age; at--)
+      product->factors[at] = product->factors[at - 1];
+    product->factors[at] = size;
   }
-  return constant;
+}
+
+/* Records that the two are equal, and returns whether that was known. */
+static bool equate(Sizes *sizes, SizeProduct pair[2]) {
+  pair[0].multiplications = pair[1].multiplications = 0;
+  size_t known = sizes->equal_products.count;
+  if (memcmp(&pair[0], &pair[1], sizeof *pair) != 0)
+    map_intern(&sizes->arena, &sizes->equal_products, pair, 2 * sizeof *pair);
+  return sizes->equal_products.count == known;
 }
 
 static void on_same_count(ShapeCheck *check, Value *a, Value *b) {
   Sizes *sizes = (Sizes *)check;
-  Size *factors[2][MAX_RANK];
-  size_t counts[2] = {0};
-  if (!all_known(sizes, b) ||
-      (tally(sizes, a, factors[0], &counts[0]) == tally(sizes, b, factors[1], &counts[1]) &&
-       counts[0] == counts[1] && !memcmp(factors[0], factors[1], counts[0] * sizeof(Size *))))
+  if (!all_known(sizes, b))
+    return;
+  SizeProduct counts[2] = {{1}, {1}};
+  for (int side = 0; side < 2; side++)
+    for (int i = 0; i < type_rank((side ? b : a)->type); i++)
+      multiply(sizes, &counts[side], find(sizes, (Extent){side ? b : a, i}));
+  if (equate(sizes, counts))
     return;
   Value *from = build_count(sizes, a), *to = build_count(sizes, b);
   build_assert(&sizes->asserts, from, to, "a reshape must keep the number of elements");
+}
+
+static void learn_from_assert(Sizes *sizes, const Op *assertion) {
+  const Op *comparison = defined_by(op_operand(assertion, 0), OP_CMPI);
+  if (!comparison || op_integer(comparison, "predicate", 0) != 0)
+    return;
+  Size *sides[2];
+  SizeProduct products[2] = {{1}, {1}};
+  for (int side = 0; side < 2; side++) {
+    sides[side] = find_index(sizes, op_operand(comparison, side));
+    multiply(sizes, &products[side], sides[side]);
+  }
+  equate(sizes, products);
+  join(sides[0], sides[1]);
 }
 
 /* The index that the op's operands give for one dimension of its result, if they do. */
@@ -205,11 +246,46 @@ static bool is_symbolic(const Op *op) {
   return op->kind == OP_REINTERPRET_CAST && op->operand_count > 1;
 }
 
+static void make_sources(Sizes *sizes, Value *value) {
+  for (int i = 0; i < type_rank(value->type); i++)
+    if (!find(sizes, (Extent){value, i}))
+      sizes_of(sizes, value)[i] = size_create(sizes, DYNAMIC, value, i);
+}
+
+static void enter_regions(Sizes *sizes, const Op *op) {
+  for (int i = 0; i < op->region_count; i++)
+    FOR_EACH_BLOCK (block, &op->regions[i])
+      for (size_t j = 0; j < block->arguments.count; j++) {
+        Value *argument = block->arguments.at[j];
+        if (op->kind == OP_VALUE_FUSION)
+          sizes_share(sizes, argument, op_operand(op, (int)j));
+        else if (type_is_integral(argument->type))
+          find_index(sizes, argument);
+        else
+          make_sources(sizes, argument);
+      }
+}
+
+/* It uses only what earlier asserts have shown, so that no assert comes to test itself. */
+static void resolve(Sizes *sizes, Op *dim) {
+  const Size *size = find_index(sizes, dim->results);
+  Builder b = builder_before(sizes->check.m, dim);
+  if (size->value != op_operand(dim, 0))
+    value_replace(dim->results, size_build(&b, size));
+}
+
 static bool visit(Sizes *sizes, Op *op) {
-  const Op *comparison = op->kind == OP_ASSERT ? defined_by(op_operand(op, 0), OP_CMPI) : NULL;
-  if (comparison && op_integer(comparison, "predicate", 0) == 0)
-    join(find_index(sizes, op_operand(comparison, 0)),
-         find_index(sizes, op_operand(comparison, 1)));
+  enter_regions(sizes, op);
+  if (op->kind == OP_VALUE_FUSION)
+    return true;
+  if (op->kind == OP_YIELD && op_parent(op)->kind == OP_VALUE_FUSION)
+    for (int i = 0; i < op->operand_count; i++)
+      sizes_share(sizes, &op_parent(op)->results[i], op_operand(op, i));
+  if (op->kind == OP_ASSERT && op->block == sizes->asserts.block)
+    learn_from_assert(sizes, op);
+  if (sizes->resolving && op->block == sizes->asserts.block &&
+      (op->kind == OP_MEMREF_DIM || op->kind == OP_TENSOR_DIM))
+    resolve(sizes, op);
   /* Numbering indices as they are defined makes the oldest size the one that is defined first. */
   if (op->result_count == 1 && type_is_integral(op->results->type))
     find_index(sizes, op->results);
@@ -228,26 +304,21 @@ static bool visit(Sizes *sizes, Op *op) {
   if (op_info(op)->check_shapes)
     op_info(op)->check_shapes(&sizes->check, op);
   for (int i = 0; i < op->result_count; i++)
-    if (!all_known(sizes, &op->results[i]))
+    if (op->foreign || op->kind == OP_CALL || op_has(op, STRUCTURAL))
+      make_sources(sizes, &op->results[i]);
+    else if (!all_known(sizes, &op->results[i]))
       return op_error(sizes->check.m, op,
                       "has a result whose sizes follow from no operand; give them "
                       "to a 'dynamic_' op through 'tensor.from_elements'");
   return true;
 }
 
-Sizes *sizes_create(Module *m, Op *function) {
+static Sizes *create(Module *m, Op *function, bool resolving) {
   Arena arena = arena_like(&m->arena);
   Sizes *sizes = NEW(&arena, Sizes, 1);
-  *sizes = (Sizes){{m, on_same_size, on_same_count}, arena};
+  *sizes = (Sizes){{m, on_same_size, on_same_count}, arena, .resolving = resolving};
   Block *body = op_body(function);
-  for (size_t i = 0; i < body->arguments.count; i++) {
-    Value *argument = body->arguments.at[i];
-    if (type_is_integral(argument->type))
-      find_index(sizes, argument);
-    for (int j = 0; j < type_rank(argument->type); j++)
-      if (argument->type->shape.at[j] == DYNAMIC)
-        sizes_of(sizes, argument)[j] = size_create(sizes, DYNAMIC, argument, j);
-  }
+  enter_regions(sizes, function);
   FOR_EACH_NESTED_OP (op, function) {
     if (op->block == body)
       sizes->asserts = builder_before(m, op);
@@ -258,6 +329,9 @@ Sizes *sizes_create(Module *m, Op *function) {
   }
   return sizes;
 }
+
+Sizes *sizes_create(Module *m, Op *function) { return create(m, function, false); }
+Sizes *sizes_create_resolving(Module *m, Op *function) { return create(m, function, true); }
 
 void sizes_destroy(Sizes *sizes) {
   Arena arena = sizes->arena;

@@ -88,3 +88,17 @@ int64_t buffer_alignment(Value *buffer) {
     return bytes;
   return greatest_common_divisor(base % 16 + layout.offset % 16 * bytes, 16);
 }
+
+static bool is_tagged(const Op *function, size_t index) {
+  return argument_attr(function, index, "lmhlo.params") ||
+         argument_attr(function, index, "lmhlo.output_index");
+}
+
+bool argument_is_temporary(const Op *function, size_t index) {
+  if (is_tagged(function, index))
+    return false;
+  for (size_t i = 0; i < attr_count(op_attr(function, "arg_attrs")); i++)
+    if (is_tagged(function, i))
+      return true;
+  return false;
+}

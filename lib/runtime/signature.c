@@ -1,20 +1,6 @@
 #include "runtime/signature.h"
 #include "ir/buffer.h"
 
-static bool is_tagged(const Op *function, size_t index) {
-  return argument_attr(function, index, "lmhlo.params") ||
-         argument_attr(function, index, "lmhlo.output_index");
-}
-
-bool argument_is_temporary(const Op *function, size_t index) {
-  if (is_tagged(function, index))
-    return false;
-  for (size_t i = 0; i < attr_count(op_attr(function, "arg_attrs")); i++)
-    if (is_tagged(function, i))
-      return true;
-  return false;
-}
-
 bool *arguments_maybe_read(Module *m, const Op *function) {
   bool *read = NEW(&m->arena, bool, op_body(function)->arguments.count);
   FOR_EACH_NESTED_OP (op, function)

@@ -1,0 +1,14 @@
+/* Every fusion pass, after the passes that give them more to work with. */
+#include "clusters.h"
+
+#define OPTIONS \
+  "{max-ops=$max-ops max-inputs=$max-inputs max-outputs=$max-outputs remarks=$remarks}"
+
+const Pass fuse_pass = {"fuse",
+                        "Fuse",
+                        "Inline, simplify, drop dead functions, then run every fusion pass",
+                        ON_MODULE,
+                        .needs_shapes = true,
+                        .expansion = "inline{default-pipeline=},symbol-dce,canonicalize,cse,"
+                                     "fuse-gemm" OPTIONS ",fuse-elementwise" OPTIONS,
+                        .options = (const PassOption[]){FUSION_OPTIONS, {0}}};

@@ -1,0 +1,29 @@
+/* Gathers elementwise ops, views and reductions into kernels.
+ *
+ * Before:  %e = mhlo.exponential %x
+ *          %s = mhlo.reduce %e
+ *          %y = mhlo.divide %e, (mhlo.broadcast_in_dim %s)
+ * After:   %y = mhlo.fusion %x { the same }
+ */
+#include "clusters.h"
+
+static bool run(Module *m, Op *function, const Step *step) {
+  Graph g;
+  if (!function_is_straight(function))
+    return true;
+  if (!graph_create(&g, m, function, step))
+    return false;
+  absorb_producers(&g, true);
+  merge_neighbours(&g);
+  graph_finish(&g);
+  return true;
+}
+
+const Pass fuse_elementwise_pass = {"fuse-elementwise",
+                                    "FuseElementwise",
+                                    "Fuse elementwise ops, views and reductions",
+                                    ON_FUNCTION,
+                                    .needs_shapes = true,
+                                    .form = NEEDS_VALUES,
+                                    .run = run,
+                                    .options = (const PassOption[]){FUSION_OPTIONS, {0}}};

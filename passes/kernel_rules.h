@@ -1,0 +1,34 @@
+/* Which sets of ops one kernel can compute. These own Value.number while they run. */
+#pragma once
+
+#include "values.h"
+
+/* What a symbolic size counts as in estimates. */
+enum { NOMINAL_SIZE = 1024 };
+double estimated_elements(const Value *value);
+double estimated_bytes(const Value *value);
+
+/* Whether any kernel takes the op: one that is elementwise, a view or a concatenation. */
+bool op_is_loop_kind(const Op *op);
+
+/* Each of these gives NULL, or the reason why not. */
+
+/* Can a kernel that holds `reduce`, or none, and stores `other`, also store `value`? */
+const char *check_output(Module *m, Sizes *sizes, const Op *reduce, Value *other, Value *value);
+/* Can one reduction kernel run `ops`, which are in order, and store `outputs`? Afterwards the
+ * number of each result says whether it depends on a reduce. */
+const char *check_reduction(Module *m, Sizes *sizes, OpList ops, Values outputs);
+
+/* An epilogue computes each element where the product has it. A value's path names the last
+ * transpose since the product, and is 0 if it depends on no product. This sets the path of the op's
+ * result from its operands', in their numbers. `fresh` is a path that no value has yet. */
+enum { PRODUCT_PATH = 1 };
+const char *check_epilogue_op(Op *op, int fresh);
+/* Whether `view` can stand between a load and this use of a product's operand, or of such a view.
+ */
+bool view_can_feed(Module *m, const Op *view, const Use *use);
+/* Whether two products can share a main loop. */
+bool products_can_pair(Module *m, Sizes *sizes, const Op *a, const Op *b);
+
+/* Whether an mhlo.fusion keeps all of these rules. */
+bool fusion_is_kernel(Module *m, Sizes *sizes, const Op *fusion);

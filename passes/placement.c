@@ -1,0 +1,82 @@
+/* An op's number is its time. A kernel reads a load's buffer at its own time, not the load's, and
+ * makes a direct store early, so both must be shown to change nothing. */
+#include "placement.h"
+#include "footprints.h"
+#include "strides.h"
+
+bool op_computes(const Op *op) {
+  return op->result_count && op->dialect & COMPUTE_DIALECTS && op->kind != OP_CONSTANT &&
+         !op_is_leaf(op) && !op_is_barrier(op);
+}
+
+static bool is_stored(const Value *value) {
+  FOR_EACH_USE (use, value)
+    if (use->user->kind == OP_MATERIALIZE)
+      return true;
+  return false;
+}
+
+/* Leaves in each result's number the time of its last use, directly or through aliases. */
+static void find_last_uses(Module *m, Block *body, Placement *placements) {
+  for (Op *op = body->last; op; op = op->previous) {
+    placements[op->number].is_alias = op_is_strided(m, op) && !is_stored(op->results);
+    for (Value *value = op->results; value < op->results + op->result_count; value++) {
+      value->number = op->number;
+      FOR_EACH_USE (use, value) {
+        const Op *user = op_within(use->user, body);
+        int time = placements[user->number].is_alias ? user->results->number : user->number;
+        value->number = MAX(value->number, time);
+      }
+    }
+  }
+}
+
+typedef struct Placer {
+  Placement *placements;
+  const int *next_writes;
+  Marks reads, writes; /* The latest times at which the ops so far really touch each byte. */
+} Placer;
+
+static void place_store(Placer *placer, const Op *store) {
+  Value *value = op_operand(store, 0), *buffer = accessed_buffer(store);
+  const Op *kernel = value->op;
+  Placement *placement = &placer->placements[store->number];
+  if (kernel && op_computes(kernel) && (!buffer->op || buffer->op->number < kernel->number) &&
+      marks_highest(&placer->reads, buffer) <= kernel->number &&
+      marks_highest(&placer->writes, buffer) < kernel->number) {
+    placement->is_home =
+        placer->next_writes[store->number] >= value->number &&
+        (has_one_use(value) || ints_equal(value->type->shape, buffer->type->shape));
+    placement->is_direct = true;
+    /* A named gemm has just one output, which the kernel's own placement then claims. */
+    if (op_is_named_gemm(kernel)) {
+      bool *taken = &placer->placements[kernel->number].is_home;
+      placement->is_direct = placement->is_home = placement->is_home && !*taken;
+      *taken |= placement->is_home;
+    }
+  }
+  marks_raise(&placer->writes, buffer, placement->is_direct ? kernel->number : store->number);
+  if (placement->is_home && !has_one_use(value))
+    marks_raise(&placer->reads, buffer, value->number);
+}
+
+Placement *place_values(Module *m, Arena *arena, Op *function) {
+  Block *body = op_body(function);
+  Placement *placements = NEW(arena, Placement, number_ops(body) + 1);
+  find_last_uses(m, body, placements);
+  Footprints footprints = footprints_create(arena, function);
+  Placer placer = {placements, footprints_next_writes(&footprints, body), marks_create(&footprints),
+                   marks_create(&footprints)};
+  FOR_EACH_OP (op, body)
+    if (op->kind == OP_TO_TENSOR) {
+      bool copied = placer.next_writes[op->number] < op->results->number;
+      placements[op->number].is_copied = copied;
+      marks_raise(&placer.reads, accessed_buffer(op), copied ? op->number : op->results->number);
+    } else if (op->kind == OP_MATERIALIZE) {
+      place_store(&placer, op);
+    } else {
+      marks_raise_accessed(&placer.reads, op, READ, op->number);
+      marks_raise_accessed(&placer.writes, op, WRITE, op->number);
+    }
+  return placements;
+}

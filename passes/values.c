@@ -1,0 +1,217 @@
+#include "values.h"
+
+/* A kernel's arguments are limited to a few thousand bytes. */
+enum { MAX_CONCATENATED = 32 };
+
+bool function_is_straight(const Op *function) {
+  const Block *body = op_body(function);
+  return body && !body->next && !body->last->foreign;
+}
+
+bool op_is_leaf(const Op *op) {
+  if (op->kind != OP_CONSTANT && op->kind != OP_ARITH_CONSTANT)
+    return op->result_count &&
+           (op->kind == OP_IOTA || op->kind == OP_DYNAMIC_IOTA || op->kind == OP_FROM_ELEMENTS);
+  if (!op->result_count || op->results->type->kind != TYPE_TENSOR)
+    return false;
+  const Attr *value = op_attr(op, "value");
+  return value->kind != ATTR_DENSE || value->count <= 1;
+}
+
+bool op_is_reshape(const Op *op) {
+  return op->kind == OP_RESHAPE || op->kind == OP_DYNAMIC_RESHAPE;
+}
+
+bool op_is_broadcast(const Op *op) {
+  return op->kind == OP_BROADCAST || op->kind == OP_BROADCAST_IN_DIM ||
+         op->kind == OP_DYNAMIC_BROADCAST;
+}
+
+bool op_is_view(const Op *op) {
+  return op->result_count && (op_is_reshape(op) || op_is_broadcast(op) ||
+                              op->kind == OP_TRANSPOSE || op->kind == OP_SLICE);
+}
+
+bool op_is_barrier(const Op *op) {
+  return op->kind != OP_TO_TENSOR && op->kind != OP_MATERIALIZE && op->kind != OP_ALLOC &&
+         (op_has(op, STRUCTURAL) || !op_is_pure(op));
+}
+
+int number_ops(Block *block) {
+  int count = 0;
+  FOR_EACH_OP (op, block)
+    op->number = ++count;
+  return count;
+}
+
+bool op_is_dead(const Op *op) {
+  return !op_is_used(op) && (op->kind == OP_TO_TENSOR || op->kind == OP_ALLOC || op_is_pure(op));
+}
+
+void erase_dead_ops(Block *block) {
+  for (Op *op = block->last, *previous; op; op = previous) {
+    previous = op->previous;
+    if (op_is_dead(op))
+      op_erase(op);
+  }
+}
+
+Op *build_duplicate(Builder *b, const Op *op) {
+  Arena *arena = &b->m->arena;
+  Op *copy = build_op(b, op->kind, op_operands(arena, op), op_result_types(arena, op), op->attrs);
+  copy->origin = op->origin;
+  return copy;
+}
+
+Value *build_leaf(Builder *b, const Value *leaf) {
+  Value *shape = leaf->op->kind == OP_DYNAMIC_IOTA ? op_operand(leaf->op, 0) : NULL;
+  shape = shape && value_is_leaf(shape) ? build_leaf(b, shape) : shape;
+  Op *copy = build_duplicate(b, leaf->op);
+  if (shape)
+    use_set(copy->operands, shape);
+  return copy->results;
+}
+
+/* Makes a scalar that the region captures one more input, which the region passes through. */
+static Op *pass_through(Module *m, Op *reduce, Value *scalar) {
+  Builder b = builder_before(m, reduce);
+  Block *body = op_body(reduce);
+  int count = reduce->result_count;
+  ValueList operands = {0}, yielded = {0};
+  LIST(const Type *) types = {0};
+  for (int i = 0; i < 2 * count; i++) {
+    PUSH(&m->arena, operands, op_operand(reduce, i));
+    if (i == count - 1)
+      PUSH(&m->arena, operands, build_broadcast(&b, scalar, (Ints){0}, op_operand(reduce, 0)));
+  }
+  PUSH(&m->arena, operands, scalar);
+  for (int i = 0; i < count; i++)
+    PUSH(&m->arena, types, reduce->results[i].type);
+  PUSH(&m->arena, types, type_with_element(m, reduce->results->type, scalar->type->element));
+
+  Op *wider =
+      build_op(&b, OP_REDUCE, AS_VALUES(operands), (Types){types.at, types.count}, reduce->attrs);
+  b = builder_at_end(m, op_body(wider), reduce->origin);
+  for (size_t i = 0; i < operands.count; i++)
+    block_add_argument(m, b.block, operands.at[types.count + i % types.count]->type, b.origin);
+  for (int i = 0; i < 2 * count; i++)
+    value_replace(body->arguments.at[i], b.block->arguments.at[i + (i >= count)]);
+  while (body->first != body->last)
+    op_move(b.block, NULL, body->first);
+  for (int i = 0; i < count; i++) {
+    PUSH(&m->arena, yielded, op_operand(body->last, i));
+    value_replace(&reduce->results[i], &wider->results[i]);
+  }
+  PUSH(&m->arena, yielded, scalar);
+  build_op(&b, OP_YIELD, AS_VALUES(yielded), NO_TYPES, NULL);
+  FOR_EACH_OP (op, b.block)
+    for (int i = 0; i < op->operand_count; i++)
+      if (op_operand(op, i) == scalar)
+        use_set(&op->operands[i], b.block->arguments.at[count]);
+  op_erase(reduce);
+  return wider;
+}
+
+/* Afterwards a reduce depends on its operands alone. */
+static void close_reducer(Module *m, Op *reduce) {
+  FOR_EACH_OP (op, op_body(reduce))
+    for (int i = 0; i < op->operand_count; i++) {
+      Value *value = op_operand(op, i);
+      if (value_block(value) == op->block)
+        continue;
+      if (!defined_by(value, OP_CONSTANT) && !defined_by(value, OP_ARITH_CONSTANT)) {
+        close_reducer(m, pass_through(m, reduce, value));
+        return;
+      }
+      Builder b = builder_before(m, op);
+      use_set(&op->operands[i],
+              build_value(&b, OP_CONSTANT, NO_VALUES, value->type, value->op->attrs));
+    }
+}
+
+static Value *build_concatenation(Builder *b, const Op *like, Values parts) {
+  if (parts.count == 1)
+    return parts.at[0];
+  Value *groups[MAX_CONCATENATED];
+  size_t step = (size_t)ceil_divide((int64_t)parts.count, MAX_CONCATENATED), count = 0;
+  step = step == 1 ? 1 : MAX(step, MAX_CONCATENATED);
+  const Type *type = like->results->type;
+  int64_t shape[MAX_RANK], axis = op_integer(like, "dimension", 0);
+  memcpy(shape, type->shape.at, type->shape.count * sizeof *shape);
+  shape[axis] = 0;
+  for (size_t i = 0; i < parts.count; i += step) {
+    groups[count] =
+        build_concatenation(b, like, (Values){parts.at + i, MIN(step, parts.count - i)});
+    shape[axis] += groups[count++]->type->shape.at[axis];
+  }
+  return build_value(b, OP_CONCATENATE, (Values){groups, count},
+                     type_tensor(b->m, (Ints){shape, type->shape.count}, type->element),
+                     like->attrs);
+}
+
+static void make_plain(Module *m, Op *op) {
+  if (op->kind == OP_DOT || op->kind == OP_BITCAST) {
+    decompose_op(m, op);
+  } else if (op->kind == OP_REDUCE && op->result_count) {
+    close_reducer(m, op);
+  } else if (op->kind == OP_CONCATENATE && op->result_count &&
+             op->operand_count > MAX_CONCATENATED) {
+    Builder b = builder_before(m, op);
+    value_replace(op->results, build_concatenation(&b, op, op_operands(&m->arena, op)));
+  } else if (op->kind == OP_DEALLOC && defined_by(op_operand(op, 0), OP_ALLOC)) {
+    op_erase(op); /* Passes move the last use, and the memory planner finds it for itself. */
+  }
+}
+
+/* Makes the last operand of a `dynamic_` op a leaf. */
+static void restate_shape(Module *m, Sizes *sizes, Op *op) {
+  Use *shape = &op->operands[op->operand_count - 1];
+  if (defined_by(shape->value, OP_FROM_ELEMENTS))
+    return;
+  Builder b = builder_before(m, op);
+  Value *indices[MAX_RANK];
+  int rank = type_rank(op->results->type);
+  for (int i = 0; i < rank; i++)
+    indices[i] = size_build(&b, sizes_find(sizes, (Extent){op->results, i}));
+  use_set(shape, build_value(&b, OP_FROM_ELEMENTS, (Values){indices, (size_t)rank},
+                             type_tensor(m, INTS(rank), type_index(m)), NULL));
+}
+
+static bool belongs_at_top(const Op *op) {
+  return op->kind == OP_ASSERT || op->kind == OP_ALLOC ||
+         (op_has(op, PURE) && op->results->type->kind != TYPE_TENSOR);
+}
+
+/* The top is the start of the function, or just after an op that may give or check a size. */
+static void hoist(Block *body) {
+  Op *top = NULL;
+  FOR_EACH_OP_SAFELY (op, body)
+    if (op->foreign || op->kind == OP_CALL || op_has(op, STRUCTURAL) || op->kind == OP_LAUNCH)
+      top = NULL;
+    else if (!belongs_at_top(op))
+      top = top ? top : op;
+    else if (top)
+      op_move(body, top, op);
+}
+
+Sizes *tidy_function(Module *m, Op *function) {
+  Block *body = op_body(function);
+  FOR_EACH_OP_SAFELY (op, body)
+    make_plain(m, op);
+  Sizes *sizes = sizes_create_resolving(m, function);
+  if (!sizes)
+    return NULL;
+  FOR_EACH_OP (op, body)
+    if (op->kind == OP_DYNAMIC_BROADCAST || op->kind == OP_DYNAMIC_RESHAPE ||
+        op->kind == OP_DYNAMIC_IOTA)
+      restate_shape(m, sizes, op);
+  /* A size that nothing uses yet may be wanted later, so only dead tensors go. */
+  for (Op *op = body->last, *previous; op; op = previous) {
+    previous = op->previous;
+    if (op_is_dead(op) && !op_has(op, STRUCTURAL) &&
+        (op->kind == OP_TENSOR_DIM || op->kind == OP_MEMREF_DIM || !belongs_at_top(op)))
+      op_erase(op);
+  }
+  hoist(body);
+  return sizes;
+}

@@ -1,0 +1,54 @@
+/* What the passes on values share: the parts that ops play, and a tidy function to start from. */
+#pragma once
+
+#include "dialects/forms.h"
+#include "dialects/fusion.h"
+#include "dialects/sizes.h"
+
+/* One block that ends by returning. The passes leave other functions as they are. */
+bool function_is_straight(const Op *function);
+
+/* Made from no tensor, so each kernel makes its own: a splat, an iota or a list of sizes. */
+bool op_is_leaf(const Op *op);
+static inline bool value_is_leaf(const Value *value) { return value->op && op_is_leaf(value->op); }
+/* Only changes which element of its first operand is read: a broadcast, transpose, slice... */
+bool op_is_view(const Op *op);
+bool op_is_reshape(const Op *op);
+bool op_is_broadcast(const Op *op);
+static inline bool op_is_product(const Op *op) { return op_fusion_kind(op) == FUSION_GEMM; }
+/* Is no plain value op, load or store, so that nothing moves across it. */
+bool op_is_barrier(const Op *op);
+
+/* The op of `body` that is or holds `op`. */
+static inline Op *op_within(Op *op, const Block *body) {
+  while (op->block != body)
+    op = op_parent(op);
+  return op;
+}
+
+static inline bool values_contain(ValueList list, const Value *value) {
+  for (size_t i = 0; i < list.count; i++)
+    if (list.at[i] == value)
+      return true;
+  return false;
+}
+
+/* Numbers the block's ops from 1, and returns how many there are. */
+int number_ops(Block *block);
+/* Whether the op has no effect and no use. */
+bool op_is_dead(const Op *op);
+void erase_dead_ops(Block *block);
+/* A copy of an op without regions. */
+Op *build_duplicate(Builder *b, const Op *op);
+/* A copy of a leaf, and of the leaves that it takes. */
+Value *build_leaf(Builder *b, const Value *leaf);
+
+/* Moves sizes, their asserts, allocations and views to the top, so that any kernel can use them,
+ * and rewrites ops that no kernel takes as they stand. NULL after an error. */
+Sizes *tidy_function(Module *m, Op *function);
+
+/* The bodies of --to-values and --to-buffers. `globals` is kept from function to function. */
+bool function_to_values(Module *m, Op *function);
+bool function_to_buffers(Module *m, Op *function, Map *globals);
+/* Gives memrefs for tensors to the functions directly inside `module`, and to their calls. */
+void signatures_to_buffers(Module *m, Op *module);
