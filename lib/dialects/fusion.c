@@ -37,20 +37,24 @@ static bool keeps_index(const Op *op, int operand) {
           type_rank(operand_type(op, operand)) == type_rank(op->results->type));
 }
 
-/* Whether the load's elements reach `store`, and no other, through elementwise ops alone. */
+/* Whether each of the load's elements is read only by the thread that stores to it, and before it
+ * does. Loops and reductions make all stores of one shape together, after the last read of that
+ * index. An epilogue's stores each follow the product along a path of their own. */
 static bool stays_in_place(const Op *load, const Op *store) {
+  bool together = fusion_kind(op_parent(load)) != FUSION_GEMM;
   FOR_EACH_OP (op, load->block) {
     op->number = op == load;
     for (int i = 0; i < op->operand_count; i++) {
       const Op *source = op_operand(op, i)->op;
-      if (!source || source->block != load->block || !source->number || op->kind == OP_TENSOR_DIM)
+      if (!source || source->block != load->block || !source->number || op->kind == OP_TENSOR_DIM ||
+          (op->kind == OP_REDUCE && i < op->result_count))
         continue;
-      if (op != store && !keeps_index(op, i))
+      if (op->kind == OP_MATERIALIZE ? op != store && !together : !keeps_index(op, i))
         return false;
       op->number = true;
     }
   }
-  return store->number;
+  return together || store->number;
 }
 
 static bool is_overwritten(const Op *load) {
