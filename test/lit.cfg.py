@@ -18,8 +18,8 @@ build = Path(lit_config.params.get("build", tests.parent / "build")).resolve()
 
 config.name = "gpuir"
 config.test_format = lit.formats.ShTest(execute_external=True)
-config.suffixes = [".mlir", ".test"]
-config.excludes = ["Inputs"]
+config.suffixes = [".mlir", ".py", ".test"]
+config.excludes = ["Inputs", "lit.cfg.py"]
 config.test_source_root = str(tests)
 config.test_exec_root = str(build / "test")
 

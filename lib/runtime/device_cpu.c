@@ -87,6 +87,7 @@ static bool prepare_stacks(Cpu *cpu, int threads) {
     if (workers == MAP_FAILED)
       return diag_error(cpu->device.diag, NOWHERE, "the cpu device cannot reserve its stacks: %s",
                         strerror(errno));
+    madvise(workers, cores * WORKER_BYTES, MADV_NOHUGEPAGE);
     cpu->workers = workers;
   }
   /* A process has few mappings to spend. A stack that is too small is so in the first threads too.

@@ -1,5 +1,6 @@
 /* From a parsed module to a lowered function. */
-#include "dialects/verify.h"
+#include "dialects/forms.h"
+#include "dialects/fusion.h"
 #include "passes/pass.h"
 #include "run.h"
 #include "runtime/compile.h"
@@ -95,8 +96,13 @@ typedef struct Observer {
 static void keep_fused(PassObserver *observer, const Pass *pass, Op *op, bool after) {
   Observer *self = (Observer *)observer;
   Run *run = self->run;
-  if (!after && string_is(pass->name, "lower-to-hip"))
-    reference_create(&run->fused, run->m, function_named(run->m, self->entry));
+  if (after || !string_is(pass->name, "lower-to-hip"))
+    return;
+  /* The pass starts with these two, and a launch's `step` counts the fusions that they leave. */
+  Op *function = function_named(run->m, self->entry);
+  wrap_in_fusions(run->m, function);
+  separate_overlaps(run->m, function);
+  reference_create(&run->fused, run->m, function);
 }
 
 bool program_lower(Run *run) {
