@@ -67,6 +67,13 @@ file(GLOB run_sources CONFIGURE_DEPENDS lib/interp/*.c tools/gpu-run/*.c)
 add_executable(gpu-run ${run_sources})
 target_link_libraries(gpu-run PRIVATE tool runtime ${JANSSON} ${OPENBLAS})
 
+find_library(CMOCKA cmocka)
+if(CMOCKA)
+  file(GLOB unit_sources CONFIGURE_DEPENDS test/unit/*.c)
+  add_executable(unit-tests ${unit_sources})
+  target_link_libraries(unit-tests PRIVATE runtime ${CMOCKA})
+endif()
+
 add_executable(op-reference tools/op-reference/main.c)
 target_link_libraries(op-reference PRIVATE tool)
 

@@ -58,7 +58,7 @@ static const Import imports[] = {
     IMPORT(hip_error_name, "hipGetErrorName"),
     ALIKE(device_get, "DeviceGet", ""),
     ALIKE(device_name, "DeviceGetName", ""),
-    ALIKE(device_attribute, "DeviceGetAttribute", ""),
+    IMPORT(device_attribute, NULL, "cuDeviceGetAttribute"),
     IMPORT(device_properties, "hipGetDevicePropertiesR0000 hipGetDeviceProperties"),
     IMPORT(context_retain, NULL, "cuDevicePrimaryCtxRetain"),
     IMPORT(context_set, NULL, "cuCtxSetCurrent"),

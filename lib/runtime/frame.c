@@ -214,16 +214,16 @@ static bool bind_dim(Binder *b, const Op *op) {
   return true;
 }
 
+/* A launch without blocks still counts for its empty views, so that an empty output is one. */
 static bool record_touches(Binder *b, const Op *op) {
-  if (op_has(op, LAUNCHES) && !frame_integer(b->frame, op_operand(op, LAUNCH_GRID)))
-    return true;
+  bool idle = op_has(op, LAUNCHES) && !frame_integer(b->frame, op_operand(op, LAUNCH_GRID));
   for (int i = 0; i < op->operand_count; i++) {
     const View *view = frame_view(b->frame, op_operand(op, i));
     if (!view && op->kind == OP_RETURN)
       return diag_error(b->m->diag, op_loc(op),
                         "result %d is not supported: results must be tensors or memrefs", i);
     Access access = operand_type(op, i)->kind == TYPE_TENSOR ? READ : op_access(op, i);
-    if (!view || !access)
+    if (!view || !access || (idle && view_bytes(view)))
       continue;
     Layout layout = {0};
     memcpy(layout.strides, view->strides, view->shape.count * sizeof(int64_t));

@@ -70,7 +70,7 @@ static void count_work(Bench *b) {
     const Op *launch = b->run->executable.launches.at[i];
     Timing *timing = &b->timings[i];
     timing->flops = (double)frame_integer(frame, op_operand(launch, LAUNCH_FLOPS));
-    for (; touch < end && touch->op == launch; touch++)
+    for (; touch < end && (touch->op == launch || !view_bytes(touch->view)); touch++)
       timing->bytes += (double)view_bytes(touch->view) * (touch->access == READ_WRITE ? 2 : 1);
     b->total.flops += timing->flops;
     b->total.bytes += timing->bytes;

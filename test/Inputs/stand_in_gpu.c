@@ -1,0 +1,190 @@
+/* Stands in for CUDA's driver, HIP's runtime and both their compilers, and logs what it is asked.
+ * Device addresses cannot be used on the host. "Compiling" copies the source, and every kernel that
+ * has no tensor map copies 16 bytes from its first argument to its second. */
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define LOG(...) (fprintf(stderr, __VA_ARGS__), fputc('\n', stderr), 0)
+#define ALSO(name, original) extern __typeof__(original) name __attribute__((alias(#original)))
+#define DEVICE_BIT (UINT64_C(1) << 62)
+
+enum {
+  OUT_OF_MEMORY = 2,
+  ILLEGAL_ADDRESS = 700,
+  ARCHITECTURE_OFFSET = 396,
+  PROCESSORS_OFFSET = 336
+};
+
+static bool capturing;
+static int captured, replays, allocations;
+
+static void *on_host(uint64_t address) { return (void *)(uintptr_t)(address ^ DEVICE_BIT); }
+
+int cuInit(unsigned flags) { return 0; }
+int cuGetErrorName(int error, const char **name) { return *name = "STAND_IN_ERROR", 0; }
+const char *hipGetErrorName(int error) { return "standInError"; }
+int cuDeviceGet(int *device, int ordinal) { return *device = 0; }
+int cuDeviceGetName(char *name, int length, int device) {
+  return snprintf(name, length, "Stand-in") < 0;
+}
+
+int cuDeviceGetAttribute(int *value, int attribute, int device) {
+  const char *capability = getenv("CAPABILITY");
+  *value = attribute == 16 ? 132 : (capability ? capability : "90")[attribute == 76] - '0';
+  return 0;
+}
+
+int hipGetDevicePropertiesR0000(char *properties, int device) {
+  static const char name[] = "gfx942:sramecc+:xnack-";
+  memcpy(properties + ARCHITECTURE_OFFSET, name, sizeof name);
+  memcpy(properties + PROCESSORS_OFFSET, &(int){304}, sizeof(int));
+  return 0;
+}
+
+int cuDevicePrimaryCtxRetain(void **context, int device) { return *context = &replays, 0; }
+int cuCtxSynchronize(void) { return getenv("FAULT") ? ILLEGAL_ADDRESS : 0; }
+
+int cuMemAlloc_v2(uint64_t *address, size_t bytes) {
+  void *block;
+  if (bytes > 1U << 30 || posix_memalign(&block, 256, bytes))
+    return OUT_OF_MEMORY;
+  *address = (uintptr_t)block | DEVICE_BIT;
+  allocations++;
+  return 0;
+}
+
+int cuMemFree_v2(uint64_t address) { return free(on_host(address)), 0; }
+int cuMemcpyHtoD_v2(uint64_t to, const void *from, size_t bytes) {
+  return !memcpy(on_host(to), from, bytes);
+}
+int cuMemcpyDtoH_v2(void *to, uint64_t from, size_t bytes) {
+  return !memcpy(to, on_host(from), bytes);
+}
+int cuModuleLoadData(const void **module, const void *image) { return *module = image, 0; }
+
+int cuModuleGetFunction(const char **kernel, void *module, const char *name) {
+  *kernel = name;
+  return LOG("load %s from %.*s", name, (int)strcspn(module, "\n"), (char *)module);
+}
+
+int cuFuncSetAttribute(const char *kernel, int attribute, int value) {
+  return LOG("attribute %d of %s is %d", attribute, kernel, value);
+}
+
+int cuLaunchKernel(const char *kernel, unsigned grid, unsigned grid_y, unsigned grid_z,
+                   unsigned block, unsigned block_y, unsigned block_z, unsigned shared,
+                   void *stream, void **arguments, void **extra) {
+  if (capturing)
+    return captured++, 0;
+  if (strcmp(kernel, "mapped") == 0)
+    return LOG("launch %s with %s", kernel, (char *)arguments[0]);
+  uint64_t from = *(uint64_t *)arguments[0], to = *(uint64_t *)arguments[1];
+  memcpy(on_host(to), on_host(from), 16);
+  return LOG("launch %s grid %ux%ux%u block %ux%ux%u shared %u addresses %d %d", kernel, grid,
+             grid_y, grid_z, block, block_y, block_z, shared, (int)(from % 256), (int)(to % 256));
+}
+
+int cuTensorMapEncodeTiled(char *map, int type, uint32_t rank, uint64_t address,
+                           const uint64_t *sizes, const uint64_t *strides, const uint32_t *box,
+                           const uint32_t *steps, int interleave, int swizzle, int promotion,
+                           int fill) {
+  snprintf(map, 128,
+           "type %d rank %u at %d sizes %d %d stride %d box %u %u steps %u %u modes %d %d %d %d",
+           type, rank, (int)(address % 256), (int)sizes[0], (int)sizes[1], (int)strides[0], box[0],
+           box[1], steps[0], steps[1], interleave, swizzle, promotion, fill);
+  return (uintptr_t)map % 64 != 0;
+}
+
+int cuStreamCreate(void **handle, unsigned flags) { return *handle = &replays, (int)flags; }
+int cuStreamBeginCapture_v2(void *stream, int mode) {
+  return capturing = true, captured = replays = 0;
+}
+int cuStreamEndCapture(void *stream, void **graph) {
+  return capturing = false, *graph = &replays, 0;
+}
+int cuGraphInstantiateWithFlags(void **executable, void *graph, unsigned long long flags) {
+  return *executable = graph, 0;
+}
+int cuGraphLaunch(void *executable, void *stream) { return replays++, 0; }
+
+int cuGraphExecDestroy(void *executable) {
+  return LOG("graph of %d launches, replayed %d times, after %d allocations", captured, replays,
+             allocations);
+}
+
+/* A launch takes as many microseconds as there have been replays. */
+int cuEventElapsedTime(float *milliseconds, void *start, void *end) {
+  *milliseconds = 1e-3F * (float)(captured * replays);
+  return 0;
+}
+
+int cuEventRecord(void *event, void *stream) { return 0; }
+int cuCtxSetCurrent(void *handle) { return !handle; }
+ALSO(cuEventCreate, cuStreamCreate);
+ALSO(cuModuleUnload, cuCtxSetCurrent);
+ALSO(cuStreamDestroy_v2, cuCtxSetCurrent);
+ALSO(cuGraphDestroy, cuCtxSetCurrent);
+ALSO(cuEventSynchronize, cuCtxSetCurrent);
+ALSO(cuEventDestroy_v2, cuCtxSetCurrent);
+
+ALSO(hipInit, cuInit);
+ALSO(hipDeviceGet, cuDeviceGet);
+ALSO(hipDeviceGetName, cuDeviceGetName);
+ALSO(hipDeviceSynchronize, cuCtxSynchronize);
+ALSO(hipMalloc, cuMemAlloc_v2);
+ALSO(hipFree, cuMemFree_v2);
+ALSO(hipMemcpyHtoD, cuMemcpyHtoD_v2);
+ALSO(hipMemcpyDtoH, cuMemcpyDtoH_v2);
+ALSO(hipModuleLoadData, cuModuleLoadData);
+ALSO(hipModuleUnload, cuCtxSetCurrent);
+ALSO(hipModuleGetFunction, cuModuleGetFunction);
+ALSO(hipModuleLaunchKernel, cuLaunchKernel);
+ALSO(hipStreamCreateWithFlags, cuStreamCreate);
+ALSO(hipStreamDestroy, cuCtxSetCurrent);
+ALSO(hipStreamBeginCapture, cuStreamBeginCapture_v2);
+ALSO(hipStreamEndCapture, cuStreamEndCapture);
+ALSO(hipGraphInstantiateWithFlags, cuGraphInstantiateWithFlags);
+ALSO(hipGraphLaunch, cuGraphLaunch);
+ALSO(hipGraphDestroy, cuCtxSetCurrent);
+ALSO(hipGraphExecDestroy, cuGraphExecDestroy);
+ALSO(hipEventCreateWithFlags, cuStreamCreate);
+ALSO(hipEventRecord, cuEventRecord);
+ALSO(hipEventSynchronize, cuCtxSetCurrent);
+ALSO(hipEventElapsedTime, cuEventElapsedTime);
+ALSO(hipEventDestroy, cuCtxSetCurrent);
+
+/* The "code" is the flags. */
+static char code[256];
+
+int nvrtcVersion(int *major, int *minor) { return *major = *minor = 0; }
+
+int nvrtcCreateProgram(const char **program, const char *source, const char *name, int header_count,
+                       const char *const *headers, const char *const *header_names) {
+  return *program = source, 0;
+}
+
+int nvrtcCompileProgram(const char *program, int count, const char *const *flags) {
+  if (strstr(program, "crash"))
+    abort();
+  for (int i = 0; i < count; i++)
+    snprintf(code + strlen(code), sizeof code - strlen(code), i ? " %s" : "%s", flags[i]);
+  return strstr(program, "#error") != NULL;
+}
+
+int nvrtcGetCUBINSize(void *program, size_t *bytes) { return *bytes = strlen(code) + 1, 0; }
+int nvrtcGetCUBIN(void *program, char *to) { return !memcpy(to, code, strlen(code) + 1); }
+const char *nvrtcGetErrorString(int error) { return " gave an error"; }
+ALSO(nvrtcGetProgramLogSize, nvrtcGetCUBINSize);
+ALSO(nvrtcGetProgramLog, nvrtcGetCUBIN);
+
+ALSO(hiprtcVersion, nvrtcVersion);
+ALSO(hiprtcCreateProgram, nvrtcCreateProgram);
+ALSO(hiprtcCompileProgram, nvrtcCompileProgram);
+ALSO(hiprtcGetCodeSize, nvrtcGetCUBINSize);
+ALSO(hiprtcGetCode, nvrtcGetCUBIN);
+ALSO(hiprtcGetProgramLogSize, nvrtcGetCUBINSize);
+ALSO(hiprtcGetProgramLog, nvrtcGetCUBIN);
+ALSO(hiprtcGetErrorString, nvrtcGetErrorString);

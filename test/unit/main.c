@@ -1,0 +1,3 @@
+#include "unit.h"
+
+int main(void) { return number_tests() + container_tests() + array_tests() != 0; }
