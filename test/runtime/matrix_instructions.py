@@ -41,7 +41,7 @@ def registers(matrices, table, name):
 
 for target, instructions in INSTRUCTIONS.items():
     inputs, wanted, parameters, source = [], {}, [], []
-    for i, (table, builtin) in enumerate(instructions.items()):
+    for i, table in enumerate(instructions):
         element, convert = TYPES[table.split("_")[-1]]
         depth = 4 if element == "float" else 16
         shapes = (16, depth), (depth, 16), (16, 16)

@@ -53,12 +53,12 @@ verify(2, "byte [0-3] of argument 3 changed", SECOND, launch=1, argument=3, ELEM
 # A reference full of NaN would pass anything.
 LOG = """
 func.func @main(%x: memref<64xf32>, %y: memref<64xf32>) {
-  "lmhlo.NAME"(%x, %y) : (memref<64xf32>, memref<64xf32>) -> ()
+  "lmhlo.NAME"(%x, %x, %y) : (memref<64xf32>, memref<64xf32>, memref<64xf32>) -> ()
   "lmhlo.log"(%y, %y) : (memref<64xf32>, memref<64xf32>) -> ()
   return
 }"""
-printed = gpu_run(LOG.replace("NAME", "copy"), "--device=ref", "--verify")
+printed = gpu_run(LOG.replace("NAME", "add"), "--device=ref", "--verify")
 assert "verified" in printed and "nan" not in printed, printed
-printed = gpu_run(LOG.replace("NAME", "imag"), "--device=ref", "--verify", status=1)
+printed = gpu_run(LOG.replace("NAME", "subtract"), "--device=ref", "--verify", status=1)
 assert "100% of the reference for argument 1 is not finite" in printed, printed
-gpu_run(LOG.replace("NAME", "imag"), "--device=ref", "--verify", "--input=0=dense<1.0>")
+gpu_run(LOG.replace("NAME", "subtract"), "--device=ref", "--verify", "--input=0=dense<1.0>")
