@@ -64,6 +64,8 @@ features = {
     "cuda": os.environ.get("GPUIR_TEST_DEVICE") == "cuda",
     "hip": os.environ.get("GPUIR_TEST_DEVICE") == "hip",
 }
+# UBSan loads the system's libstdc++, which can be older than the one that ROCm needs.
+features["hiprtc"] &= not features["sanitizers"]
 config.available_features.update(name for name, present in features.items() if present)
 if features["corpus"]:
     config.substitutions.append(("%corpus", str(Path(os.environ["GPUIR_CORPUS"]).resolve())))

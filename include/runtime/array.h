@@ -41,6 +41,10 @@ void rows_advance(Rows *rows);
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): a declared name. */
 #define FOR_EACH_ROW(rows, a, b) for (Rows rows = rows_start(a, b); rows.left; rows_advance(&rows))
 
+/* Decodes `count` floats that are `step` bytes apart. */
+void floats_load(const FloatFormat *format, const char *from, int64_t step, int64_t count,
+                 double *to);
+
 /* Totals over any number of arrays. A complex number counts by its magnitude. */
 typedef struct Statistics {
   int64_t count, finite;

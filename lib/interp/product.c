@@ -22,14 +22,14 @@ static void widen_rows(void *context, int worker, int64_t begin, int64_t end) {
   const Panel *p = context;
   const Type *part = type_real_part(p->element);
   int64_t bytes = element_bytes(part), length = p->columns * wide_bytes(p->element) / 8;
-  for (int64_t row = begin; row < end; row++)
-    for (int64_t i = 0; i < length; i++) {
-      const char *from = p->first + row * p->pitch + i * bytes;
-      if (part->format)
-        ((double *)p->wide)[row * length + i] = float_decode(part->format, bits_load(from, bytes));
-      else
-        ((int64_t *)p->wide)[row * length + i] = scalar_load(part, from).integer;
-    }
+  for (int64_t row = begin; row < end; row++) {
+    const char *from = p->first + row * p->pitch;
+    if (part->format)
+      floats_load(part->format, from, bytes, length, (double *)p->wide + row * length);
+    else
+      for (int64_t i = 0; i < length; i++)
+        ((int64_t *)p->wide)[row * length + i] = scalar_load(part, from + i * bytes).integer;
+  }
 }
 
 static void round_rows(void *context, int worker, int64_t begin, int64_t end) {

@@ -1,5 +1,6 @@
 #include "runtime/array.h"
 
+#include <fp16.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -103,27 +104,68 @@ void array_set_bytes(const Array *array, int byte) {
   array_copy(&to, &from);
 }
 
-void statistics_add(Statistics *statistics, const Array *array) {
-  const Type *type = array->element;
-  Array ordered = array_in_memory_order(array);
-  Statistics s = *statistics;
-  s.count += array_count(array);
-  FOR_EACH_ROW (rows, &ordered, &ordered)
-    for (int64_t i = 0; i < rows.length; i++) {
-      Scalar x = scalar_load(type, rows.at[0] + i * rows.step[0]);
-      double value = type->kind == TYPE_FLOAT     ? x.real
-                     : type->kind == TYPE_COMPLEX ? hypot(x.real, x.imaginary)
-                     : type_is_unsigned(type)     ? (double)(uint64_t)x.integer
-                                                  : (double)x.integer;
-      if (!isfinite(value))
-        continue;
-      s.least = s.finite ? MIN(s.least, value) : value;
-      s.greatest = s.finite ? MAX(s.greatest, value) : value;
-      s.sum += value;
-      s.squares += (long double)value * value;
-      s.finite++;
+void floats_load(const FloatFormat *format, const char *from, int64_t step, int64_t count,
+                 double *to) {
+  for (int64_t i = 0; i < count; i++, from += step) {
+    uint32_t bits = 0;
+    switch (format - float_formats) {
+    case FORMAT_F32:
+      memcpy(&bits, from, 4);
+      to[i] = fp32_from_bits(bits);
+      break;
+    case FORMAT_F16:
+      memcpy(&bits, from, 2);
+      to[i] = fp16_ieee_to_fp32_value((uint16_t)bits);
+      break;
+    case FORMAT_BF16:
+      memcpy(&bits, from, 2);
+      to[i] = fp32_from_bits(bits << 16);
+      break;
+    default: to[i] = float_decode(format, bits_load(from, format->bits / 8));
     }
+  }
+}
+
+static void numbers_load(const Type *type, const char *from, int64_t step, int64_t count,
+                         double *to) {
+  if (type->kind == TYPE_FLOAT) {
+    floats_load(type->format, from, step, count, to);
+    return;
+  }
+  for (int64_t i = 0; i < count; i++) {
+    Scalar x = scalar_load(type, from + i * step);
+    to[i] = type->kind == TYPE_COMPLEX ? hypot(x.real, x.imaginary)
+            : type_is_unsigned(type)   ? (double)(uint64_t)x.integer
+                                       : (double)x.integer;
+  }
+}
+
+static void add_numbers(Statistics *statistics, const double *numbers, int64_t count) {
+  Statistics s = *statistics;
+  for (int64_t i = 0; i < count; i++) {
+    double value = numbers[i];
+    if (!isfinite(value))
+      continue;
+    s.least = s.finite ? MIN(s.least, value) : value;
+    s.greatest = s.finite ? MAX(s.greatest, value) : value;
+    s.sum += value;
+    s.squares += (long double)value * value;
+    s.finite++;
+  }
+  s.count += count;
   *statistics = s;
+}
+
+void statistics_add(Statistics *statistics, const Array *array) {
+  enum { PIECE = 512 };
+  double numbers[PIECE];
+  Array ordered = array_in_memory_order(array);
+  FOR_EACH_ROW (rows, &ordered, &ordered)
+    for (int64_t first = 0; first < rows.length; first += PIECE) {
+      int64_t count = MIN(rows.length - first, PIECE);
+      numbers_load(array->element, rows.at[0] + first * rows.step[0], rows.step[0], count, numbers);
+      add_numbers(statistics, numbers, count);
+    }
 }
 
 double statistics_rms(const Statistics *statistics) {
