@@ -1,9 +1,23 @@
 #include "runtime/memory.h"
 
-enum { ALIGNMENT = 512, GUARD_BYTES = 4096 };
+enum { ALIGNMENT = 512, GUARD_BYTES = 4096, MAX_POISONED_GAPS = 64 << 20 };
 
 static int64_t padded_bytes(const Memory *memory, size_t root) {
   return round_up(memory->frame->roots.at[root].bytes, ALIGNMENT) + memory->guard_bytes;
+}
+
+/* The gaps that huge strides leave stay as zeros, which take no room. */
+static void poison(const Memory *memory, size_t root) {
+  const Root *about = &memory->frame->roots.at[root];
+  const View *view = frame_view(memory->frame, about->value);
+  char *start = memory->host[root];
+  memset(start - memory->guard_bytes, POISON, (size_t)memory->guard_bytes);
+  memset(start + about->bytes, POISON, (size_t)(padded_bytes(memory, root) - about->bytes));
+  Array elements = view_array(view, start);
+  if (about->bytes - view_bytes(view) > MAX_POISONED_GAPS)
+    array_set_bytes(&elements, POISON);
+  else
+    memset(start, POISON, (size_t)about->bytes);
 }
 
 bool memory_create(Memory *memory, const Frame *frame, MemoryOptions options) {
@@ -20,12 +34,12 @@ bool memory_create(Memory *memory, const Frame *frame, MemoryOptions options) {
 
   memory->host = NEW(&memory->arena, char *, frame->roots.count);
   memory->host_block = arena_alloc(&memory->arena, (size_t)memory->bytes);
-  if (options.checked)
-    memset(memory->host_block, POISON, (size_t)memory->bytes);
   char *next = memory->host_block + -(uintptr_t)memory->host_block % ALIGNMENT;
   next += memory->guard_bytes;
   for (size_t i = 0; i < count; next += padded_bytes(memory, i++)) {
     memory->host[i] = next;
+    if (options.checked)
+      poison(memory, i);
     global_initialise(frame, i, next);
   }
   return true;

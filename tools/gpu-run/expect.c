@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 void announce(const Run *run, const char *format, ...) {
   Text line = {.arena = run->arena};

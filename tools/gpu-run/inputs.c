@@ -5,8 +5,8 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 /* Source IR says more about its arguments than what it is lowered to. */
 static Op *described(const Run *run) {
@@ -211,7 +211,15 @@ static bool match_inputs(Run *run) {
   return true;
 }
 
+/* Each file stays open, and a model can have more weights than the usual limit allows. */
+static void allow_many_files(void) {
+  struct rlimit limit;
+  if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+}
+
 bool inputs_bind(Run *run) {
+  allow_many_files();
   run->inputs = NEW(run->arena, Input, argument_count(run));
   run->given = NEW(run->arena, Given, argument_count(run));
   Arguments arguments = run->settings.arguments;

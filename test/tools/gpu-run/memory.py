@@ -39,3 +39,12 @@ steps = "".join(
 )
 peak = peak_mib(f"func.func @main(%t0: {TYPE}) {{ {steps} return }}", "--device=ref")
 assert peak < 3 * 32 + 20, peak
+
+# Nor does --verify fill the gaps between rows.
+SPARSE = "memref<3x8xf32, strided<[50000000, 1]>>"
+ir = f"""func.func @main(%x: {SPARSE}) {{
+  "lmhlo.negate"(%x, %x) : ({SPARSE}, {SPARSE}) -> ()
+  return
+}}"""
+peak = peak_mib(ir, "--device=ref", "--verify")
+assert peak < 64, peak
