@@ -10,6 +10,7 @@ typedef struct Region Region;
 
 struct Module {
   Arena arena;
+  Arena interned_arena; /* Apart, so that ops lie close together for those who walk them. */
   Map interned, types, attributes;
   const Type *index, *integers[65], *floats[FORMAT_COUNT]; /* Asked for too often to look up. */
   Diag *diag;
@@ -22,7 +23,7 @@ Module *module_create(const Arena *like, Diag *diag);
 void module_destroy(Module *m);
 
 static inline const void *module_intern(Module *m, const void *bytes, size_t length) {
-  return map_intern(&m->arena, &m->interned, bytes, length);
+  return map_intern(&m->interned_arena, &m->interned, bytes, length);
 }
 static inline const char *module_name(Module *m, const char *name) {
   return module_intern(m, name, strlen(name));

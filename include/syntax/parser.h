@@ -74,7 +74,10 @@ static inline bool at_word(const Parser *p, const char *word) {
 static inline bool accept_word(Parser *p, const char *word) {
   return at_word(p, word) && accept(p, TOKEN_WORD);
 }
-bool expect(Parser *p, int kind);
+void report_expected_token(Parser *p, int kind);
+static inline bool expect(Parser *p, int kind) {
+  return accept(p, kind) || (report_expected_token(p, kind), false);
+}
 bool expect_word(Parser *p, const char *word);
 /* "expected WHAT, found ..." */
 void report_expected(Parser *p, const char *what);

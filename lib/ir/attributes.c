@@ -27,7 +27,7 @@ const Attr *attr_get(Module *m, Attr attr, size_t data_bytes) {
   Record record = {&attr, attr.data, sizeof attr, data_bytes, offsetof(Attr, data)};
   attr.data = NULL;
   attr.text = attr.text ? module_name(m, attr.text) : NULL;
-  return map_intern_record(&m->arena, &m->attributes, record);
+  return map_intern_record(&m->interned_arena, &m->attributes, record);
 }
 
 const Attr *attr_with_items(Module *m, Attr attr, const Attr *const *items, size_t count) {

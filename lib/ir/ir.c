@@ -3,12 +3,13 @@
 Module *module_create(const Arena *like, Diag *diag) {
   Arena arena = arena_like(like);
   Module *m = NEW(&arena, Module, 1);
-  *m = (Module){.arena = arena, .diag = diag};
+  *m = (Module){.arena = arena, .interned_arena = arena_like(like), .diag = diag};
   return m;
 }
 
 void module_destroy(Module *m) {
   Arena arena = m->arena;
+  arena_destroy(&m->interned_arena);
   arena_destroy(&arena);
 }
 

@@ -7,12 +7,12 @@
 
 /* A large block has a chunk to itself. Small ones share. */
 #ifdef GPUIR_FUZZ
-enum { LARGE_BYTES = 1, SHARED_BYTES = 16 }; /* So that AddressSanitizer sees each block's ends. */
+enum { LARGE_BYTES = 1, SHARED_BYTES = 32 }; /* So that AddressSanitizer sees each block's ends. */
 #else
 enum { LARGE_BYTES = 4 << 10, SHARED_BYTES = 64 << 10 };
 #endif
 
-enum { MAX_SHARED_BYTES = 32 << 20, PAGE_BYTES = 4 << 10, HUGE_PAGE_BYTES = 2 << 20 };
+enum { GROWTH = 8, MAX_SHARED_BYTES = 32 << 20, PAGE_BYTES = 4 << 10, HUGE_PAGE_BYTES = 2 << 20 };
 
 typedef struct Chunk {
   struct Chunk *next, *previous;
@@ -51,20 +51,30 @@ void arena_destroy(Arena *arena) {
   *arena = arena_like(arena);
 }
 
-void *arena_alloc(Arena *arena, size_t bytes) {
-  if (bytes >= LARGE_BYTES)
-    return adopt(arena, bytes < PTRDIFF_MAX / 2 ? calloc(1, sizeof(Chunk) + bytes) : NULL, bytes);
+static void add_shared_chunk(Arena *arena) {
+  size_t bytes = MIN(MAX(GROWTH * arena->shared_bytes, SHARED_BYTES), MAX_SHARED_BYTES);
+  Chunk *chunk = bytes < HUGE_PAGE_BYTES ? malloc(bytes) : aligned_alloc(HUGE_PAGE_BYTES, bytes);
+  arena->next = adopt(arena, chunk, bytes - sizeof *chunk);
+  arena->end = (char *)chunk + bytes;
+  arena->shared_bytes = bytes;
+}
+
+/* Not zeroed. */
+static inline void *take_small(Arena *arena, size_t bytes) {
   size_t padding = -(uintptr_t)arena->next & (bytes % 16 ? 7 : 15);
   if (!arena->next || (size_t)(arena->end - arena->next) < padding + bytes) {
-    size_t size = arena->shared_bytes =
-        MIN(MAX(4 * arena->shared_bytes, SHARED_BYTES), MAX_SHARED_BYTES);
-    arena->next = adopt(arena, malloc(sizeof(Chunk) + size), size);
-    arena->end = arena->next + size;
+    add_shared_chunk(arena);
     padding = 0;
   }
   char *block = arena->next + padding;
   arena->next = block + bytes;
-  return memset(block, 0, bytes);
+  return block;
+}
+
+void *arena_alloc(Arena *arena, size_t bytes) {
+  if (bytes >= LARGE_BYTES)
+    return adopt(arena, bytes < PTRDIFF_MAX / 2 ? calloc(1, sizeof(Chunk) + bytes) : NULL, bytes);
+  return memset(take_small(arena, bytes), 0, bytes);
 }
 
 void *arena_copy(Arena *arena, const void *from, size_t bytes) {
@@ -73,6 +83,8 @@ void *arena_copy(Arena *arena, const void *from, size_t bytes) {
 }
 
 void *arena_resize(Arena *arena, void *block, size_t bytes, size_t new_bytes) {
+  if (!bytes && new_bytes < LARGE_BYTES)
+    return take_small(arena, new_bytes);
   if (bytes >= LARGE_BYTES && new_bytes >= LARGE_BYTES) {
     Chunk *chunk = disown(arena, block);
     Chunk *moved = realloc(chunk, sizeof(Chunk) + new_bytes);

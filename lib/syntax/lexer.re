@@ -17,6 +17,7 @@ void lexer_seek(Lexer *lexer, const char *to) {
 static int scan(Lexer *lexer, const unsigned char **start, const unsigned char **end) {
   const unsigned char *cursor = (const unsigned char *)lexer->cursor, *marker;
   for (;;) {
+    cursor += *cursor == ' '; /* By far the most common blank, taken without a branch. */
     *start = cursor;
     int kind;
     /*!re2c

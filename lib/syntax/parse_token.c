@@ -45,9 +45,8 @@ void report_expected(Parser *p, const char *what) {
   diag_report(p->m->diag, SEVERITY_ERROR, loc, "expected %s, found %s", what, found);
 }
 
-bool expect(Parser *p, int kind) {
-  return accept(p, kind) ||
-         expected(p, kind == TOKEN_ARROW ? "'->'" : format(&p->scratch, "'%c'", kind));
+void report_expected_token(Parser *p, int kind) {
+  report_expected(p, kind == TOKEN_ARROW ? "'->'" : format(&p->scratch, "'%c'", kind));
 }
 
 bool expect_word(Parser *p, const char *word) {
