@@ -5,7 +5,7 @@
 #include "ir/ir.h"
 #include "syntax/lexer.h"
 
-enum { MAX_NESTING = 500 };
+enum { MAX_NESTING = 500, MAX_BLOCKS = 10000 };
 
 typedef struct ParseOptions {
   bool allow_unregistered;

@@ -34,11 +34,13 @@ static bool seek_line(DiagPrinter *printer, int line) {
 static bool continues_character(char c) { return (c & 0xC0) == 0x80; }
 
 /* A line can hold megabytes of constants, so a long one is cut around the column. */
-static void print_excerpt(const char *line, size_t column) {
+static void print_excerpt(const char *line, size_t caret) {
   enum { REACH = 600 };
-  size_t caret = strnlen(line, column - 1), first = caret > REACH ? caret - REACH : 0, last = first;
+  size_t first = caret > REACH ? caret - REACH : 0, last = first;
   while (last < caret + REACH && line[last] && line[last] != '\n' && line[last] != '\r')
     last++;
+  if (last < caret)
+    return;
   char shown[2 * REACH], padding[REACH];
   int width = 0;
   for (size_t i = first; i < last; i++) {
@@ -60,8 +62,9 @@ static void print_diagnostic(Diag *diag, Severity severity, Loc loc, const char 
   }
   fprintf(stderr, "%s:%d:%d: %s: %s\n", loc.file, loc.line, loc.column, name, message);
   if (printer->source.name && string_is(loc.file, printer->source.name) && loc.column > 0 &&
-      !starts_with(message, "see current operation") && seek_line(printer, loc.line))
-    print_excerpt(printer->source.data + printer->offset, (size_t)loc.column);
+      !starts_with(message, "see current operation") && seek_line(printer, loc.line) &&
+      (size_t)loc.column - 1 <= printer->source.length - printer->offset)
+    print_excerpt(printer->source.data + printer->offset, (size_t)loc.column - 1);
 }
 
 DiagPrinter diag_printer(const char *tool) {

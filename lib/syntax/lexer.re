@@ -31,7 +31,7 @@ static int scan(Lexer *lexer, const unsigned char **start, const unsigned char *
       hex = [0-9a-fA-F];
       string = ["] ([^"\\\n\r\x00] | "\\" (["\\nt] | hex hex))* ["];
 
-      [ \t\r]+ | "//" [^\n\x00]* { continue; }
+      [ \t\r]+ | "//" [^\r\n\x00]* { continue; }
       "\n" {
         lexer->loc.line++;
         lexer->line_start = (const char *)cursor;

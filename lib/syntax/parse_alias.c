@@ -82,6 +82,10 @@ static const Attr *parse_file_location(Parser *p, const Attr *file) {
     if (!expect(p, ':') || !parse_integer(p, &numbers[count++]))
       return NULL;
   }
+  for (size_t i = 0; i < count; i++)
+    if ((numbers[i] < 0 || numbers[i] > INT32_MAX) &&
+        !parse_error(p, p->previous.loc, "expected lines and columns from 0 to %d", INT32_MAX))
+      return NULL;
   return attr_get(p->m,
                   (Attr){ATTR_LOC_FILE, .data = numbers, .count = count, .text = attr_text(file)},
                   count * sizeof *numbers);

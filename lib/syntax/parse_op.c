@@ -133,8 +133,13 @@ bool parse_region(Parser *p, OpState *state, const RegionArguments *arguments) {
     ok =
         define_arguments(p, region.first, arguments) &&
         (p->token.kind != TOKEN_BLOCK || expected(p, "an op, since the arguments are named above"));
-  while (ok && !accept(p, '}'))
-    ok = p->token.kind == TOKEN_BLOCK ? parse_label(p, &region) : parse_op(p, region.last);
+  /* Finding dominators can take time in the square of the number of blocks. */
+  for (int labels = 0; ok && !accept(p, '}');)
+    ok = p->token.kind != TOKEN_BLOCK ? parse_op(p, region.last)
+         : ++labels <= MAX_BLOCKS
+             ? parse_label(p, &region)
+             : parse_error(p, p->token.loc, "the region has more blocks than the limit of %d",
+                           MAX_BLOCKS);
   if (!ok || !scope_close(p))
     return false;
   leave(p);

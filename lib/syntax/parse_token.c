@@ -21,6 +21,10 @@ static const char *describe_invalid(Parser *p, const char *at) {
            "\\n, \\t and two hex digits";
   if (starts_with(at, "\xC2\xA0"))
     return "a non-breaking space";
+  if (starts_with(at, "\xEF\xBB\xBF"))
+    return "a byte-order mark, which belongs only at the start of a file";
+  if (starts_with(at, "\xE2\x80\x8B"))
+    return "a zero-width space";
   if (starts_with(at, "\xE2\x80\x9C") || starts_with(at, "\xE2\x80\x9D"))
     return "a curly quotation mark";
   if (starts_with(at, "\xE2\x88\x92") || starts_with(at, "\xE2\x80\x93"))

@@ -1,4 +1,4 @@
-"""round_trip FILE [FLAG...]: what gpu-opt prints of FILE reads back and prints the same."""
+"""round_trip [--mlir-opt] FILE [FLAG...]: what gpu-opt prints of FILE reads back the same."""
 
 import difflib
 import subprocess
@@ -29,7 +29,7 @@ def check(text, *flags):
 
 def check_with_mlir_opt(text, *flags):
     """mlir-opt reads our generic form, and what it prints in each form is the same module."""
-    flags = (*flags, "-allow-unregistered-dialect")
+    flags = tuple({*flags, "-allow-unregistered-dialect"})
     generic = (*flags, "-mlir-print-op-generic")
     ours = run("gpu-opt", text, *generic)
     custom = run("gpu-opt", text, *flags)
@@ -38,5 +38,7 @@ def check_with_mlir_opt(text, *flags):
 
 
 if __name__ == "__main__":
-    with open(sys.argv[1], "rb") as file:
-        check(file.read(), *sys.argv[2:])
+    checker = check_with_mlir_opt if sys.argv[1] == "--mlir-opt" else check
+    path, *more_flags = (word for word in sys.argv[1:] if word != "--mlir-opt")
+    with open(path, "rb") as file:
+        checker(file.read(), *more_flags)

@@ -1,5 +1,5 @@
-// MLIR's generic syntax, and its builtin attributes and types. oracle.test shows that mlir-opt prints
-// this file exactly as we do.
+// MLIR's generic syntax, and its builtin attributes and types. mlir_opt.test shows that mlir-opt
+// prints this file as we do.
 // RUN: gpu-opt %s -allow-unregistered-dialect | FileCheck %s
 // RUN: %python -m round_trip %s -allow-unregistered-dialect
 

@@ -230,6 +230,21 @@
 
 // -----
 
+// expected-error @+1 {{expected lines and columns from 0 to 2147483647}}
+#a = loc("a.py":-1:2)
+
+// -----
+
+// expected-error @+1 {{found a byte-order mark}}
+#a = ﻿1
+
+// -----
+
+// expected-error @+1 {{found a zero-width space}}
+#a = ​1
+
+// -----
+
 // expected-error @+1 {{expected 'at', found ','}}
 #a = loc(callsite("a", "b"))
 
