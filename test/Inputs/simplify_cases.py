@@ -90,8 +90,8 @@ def chain(x):
 
 def run(name):
     command = ["gpu-run", folder / f"{name}.mlir", "--device=ref", f"--input={folder}"]
-    subprocess.run([*command, f"--output={folder / name}.npz"], check=True)
-    return np.load(folder / f"{name}.npz")
+    subprocess.run([*command, f"--output={folder / name}"], check=True)
+    return [np.load(folder / name / f"out{i}.npy") for i in range(len(results))]
 
 
 folder.mkdir(exist_ok=True)
@@ -109,7 +109,6 @@ subprocess.run(simplify, check=True)
 assert (folder / "after.mlir").read_text().count("mhlo.") < len(lines) / 2
 
 before, after = run("before"), run("after")
-for i, result in enumerate(results):
-    a, b = before[f"out{i}"], after[f"out{i}"]
+for result, a, b in zip(results, before, after, strict=True):
     same = np.where(np.isnan(a), np.isnan(b), (a == b) & (np.signbit(a) == np.signbit(b)))
     assert a.shape == b.shape and same.all(), f"{result[0]}: {a} became {b}"
