@@ -95,7 +95,9 @@ static Tiling choose_tiling(const Gemm *g) {
   for (size_t i = 0; i < 2 * COUNT_OF(shapes); i++) {
     Tiling t = shapes[i / 2];
     t.cluster = 1 + (int)i % 2;
-    if (t.bn % (PANEL * g->products) == 0 && t.bn >= PANEL * t.cluster &&
+    /* An epilogue that stores from its registers needs some of them for addresses. */
+    int sums = t.bm * t.bn / (t.pingpong ? 128 : 256);
+    if ((sums <= 128 || g->stores.count == 1) && t.bn % (PANEL * g->products) == 0 && t.bn >= PANEL * t.cluster &&
         (!best.bm || estimate(g, t) < estimate(g, best)))
       best = t;
   }
