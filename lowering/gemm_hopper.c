@@ -97,8 +97,8 @@ static Tiling choose_tiling(const Gemm *g) {
     t.cluster = 1 + (int)i % 2;
     /* An epilogue that stores from its registers needs some of them for addresses. */
     int sums = t.bm * t.bn / (t.pingpong ? 128 : 256);
-    if ((sums <= 128 || g->stores.count == 1) && t.bn % (PANEL * g->products) == 0 && t.bn >= PANEL * t.cluster &&
-        (!best.bm || estimate(g, t) < estimate(g, best)))
+    if ((sums <= 128 || g->stores.count == 1) && t.bn % (PANEL * g->products) == 0 &&
+        t.bn >= PANEL * t.cluster && (!best.bm || estimate(g, t) < estimate(g, best)))
       best = t;
   }
   return best;

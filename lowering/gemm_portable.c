@@ -120,6 +120,8 @@ bool lower_gemm_portable(const Gemm *g) {
                 wave_rows(g, t), a.run, b.run);
   kernel_printf(k, "  static constexpr bool TRANSPOSED_A = %s, TRANSPOSED_B = %s;\n",
                 bool_text(a.transposed), bool_text(b.transposed));
+  kernel_printf(k, "  static constexpr bool ONE_TILE = %s;\n",
+                bool_text(most_tiles <= most_blocks(THREADS)));
   gemm_define_finish(g, (int)index_alignment(g->n, LONGEST_OUT_RUN), false);
   define_loader(g, "load_a", g->a, g->m, a);
   for (int i = 0; i < g->products; i++)

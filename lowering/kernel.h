@@ -101,6 +101,10 @@ typedef struct Launch {
   bool alone; /* One block fills a processor, and may take all its registers. */
 } Launch;
 
+/* HIP counts a grid's threads in 32 bits, and so does a kernel whose Int is an int. A multiple of
+ * every cluster's size. */
+static inline int64_t most_blocks(int threads) { return ASSUMED_HIGHEST / 2 / threads / 16 * 16; }
+
 /* Adds the source to the module, unless an equal kernel is there, and builds the launch. */
 bool kernel_launch(Kernel *k, Launch launch);
 

@@ -104,11 +104,9 @@ bool kernel_launch(Kernel *k, Launch launch) {
   Module *m = k->m;
   if (k->failed)
     return false;
-  /* HIP counts a grid's threads in 32 bits, and so does a kernel whose Int is an int. */
-  int64_t most_blocks = ASSUMED_HIGHEST / 2 / launch.threads / 16 * 16;
-  Value *blocks = launch.alone
-                      ? launch.blocks
-                      : host_apply(k, OP_MINSI, launch.blocks, host_constant(k, most_blocks));
+  Value *blocks = launch.alone ? launch.blocks
+                               : host_apply(k, OP_MINSI, launch.blocks,
+                                            host_constant(k, most_blocks(launch.threads)));
   size_t count = LAUNCH_ARGUMENTS + k->parameters.count;
   Value **operands = NEW(k->arena, Value *, count);
   int64_t *access = NEW(k->arena, int64_t, count);

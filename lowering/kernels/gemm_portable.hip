@@ -9,6 +9,7 @@
 //   Element, Sum, Int           what is multiplied, what is summed, and what counts rows
 //   batches(), m(), n(), k()
 //   BM, BN, WAVE_ROWS           a block's tile, and how many waves lie along its rows
+//   ONE_TILE                    whether the grid has a block for every tile
 //   PRODUCTS                    how many matrices B share one A, and with it the BN columns
 //   load_a(batch, row, k)       A_RUN elements, along k, or along the rows if TRANSPOSED_A
 //   load_b(product, batch, column, k)                                        the same for B
@@ -191,5 +192,8 @@ template <class Problem> DEVICE void gemm_portable(const Problem &p) {
   for (typename Problem::Int i = block_index(); scheduler.find(p, i, tile); i += block_count()) {
     PortableGemm<Problem> gemm = {p, tile};
     gemm.compute();
+    // Without a loop, the compiler holds no addresses in registers for a next tile.
+    if (Problem::ONE_TILE)
+      break;
   }
 }
