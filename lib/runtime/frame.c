@@ -3,6 +3,7 @@
 #include "ir/lowered.h"
 #include "ir/scalar.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -97,6 +98,7 @@ static bool place(Binder *b, Value *value, Loc loc, View view, Layout layout) {
     return diag_error(m->diag, loc, "a buffer of %s is larger than the limit of 64 TiB", name);
   if (view.root == b->frame->roots.count)
     PUSH(&m->arena, b->frame->roots, (Root){value, view.end});
+  assert(view.root < b->frame->roots.count);
   int64_t available = b->frame->roots.at[view.root].bytes;
   if (view.begin < view.end && (view.begin < 0 || view.end > available))
     return diag_error(m->diag, loc,

@@ -15,20 +15,21 @@ static int64_t known(const Solver *s, const Value *value) {
   return integer ? *integer : DYNAMIC;
 }
 
-/* The size of an argument that the op reads, or NULL. */
+static bool reads_argument_size(const Op *op) {
+  return op && (op->kind == OP_MEMREF_DIM || op->kind == OP_TENSOR_DIM) && !op_operand(op, 0)->op;
+}
+
+/* The shape verifier has checked that the dimension is a constant. */
 static int64_t *size_read_by(const Solver *s, const Op *op) {
-  int64_t dimension;
-  return (op->kind == OP_MEMREF_DIM || op->kind == OP_TENSOR_DIM) && !op_operand(op, 0)->op &&
-                 constant_integer(op_operand(op, 1), &dimension)
-             ? &s->arguments[op_operand(op, 0)->index].sizes[dimension]
-             : NULL;
+  int64_t dimension = 0;
+  constant_integer(op_operand(op, 1), &dimension);
+  return &s->arguments[op_operand(op, 0)->index].sizes[dimension];
 }
 
 static int64_t evaluate(const Solver *s, const Op *op) {
   int64_t operands[3] = {0}, result;
-  const int64_t *size = size_read_by(s, op);
-  if (size)
-    return *size;
+  if (reads_argument_size(op))
+    return *size_read_by(s, op);
   if (op->dialect != ARITH || !type_is_integral(op->results->type))
     return DYNAMIC;
   if (constant_integer(op->results, &result))
@@ -51,10 +52,9 @@ static bool solve(Solver *s, const Value *value, int64_t wanted) {
     wanted /= factor;
     value = op_operand(value->op, left_is_known);
   }
-  int64_t *size = value->op ? size_read_by(s, value->op) : NULL;
-  if (!size || *size != DYNAMIC)
+  if (!reads_argument_size(value->op) || *size_read_by(s, value->op) != DYNAMIC)
     return false;
-  *size = wanted;
+  *size_read_by(s, value->op) = wanted;
   return true;
 }
 

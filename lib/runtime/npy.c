@@ -1,6 +1,7 @@
 /* A file is "\x93NUMPY", two bytes of version, the header's length, the header and the elements. */
 #include "runtime/npy.h"
 
+#include <assert.h>
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
@@ -221,6 +222,7 @@ static void write_header(FILE *stream, Arena *arena, const Array *array) {
 void npy_write(FILE *stream, Arena *arena, const Array *array) {
   write_header(stream, arena, array);
   int64_t bytes = element_bytes(array->element);
+  assert(bytes > 0);
   char buffer[PIECE_BYTES];
   FOR_EACH_ROW (rows, array, array)
     for (int64_t first = 0; first < rows.length && !ferror(stream); first += PIECE_BYTES / bytes) {

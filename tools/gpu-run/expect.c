@@ -90,7 +90,7 @@ static bool compare_file(Run *run, const Output *output, const Memory *memory, c
                          ? match_file(run, output->name, &output->parameter, &file)
                          : NULL;
   bool ok = view;
-  if (view == output->parameter.whole && parameter_is_bytes(&output->parameter)) {
+  if (view && view == output->parameter.whole && parameter_is_bytes(&output->parameter)) {
     ok = compare_bytes(run, output, memory, &file);
   } else if (view) {
     Array got = memory_array(memory, view);

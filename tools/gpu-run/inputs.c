@@ -71,28 +71,26 @@ static bool accept_offer(Run *run, Input *input) {
          npy_open(&input->file, run->diag, run->arena, input->offered);
 }
 
-/* What was given, whichever way. */
+/* What was given: the literal or, without one, the file. */
 typedef struct Offer {
   const Npy *file;
   const Attr *literal;
 } Offer;
 
-static Offer offer_of(const Input *input) {
-  return (Offer){input->literal ? NULL : &input->file, input->literal};
-}
+static Offer offer_of(const Input *input) { return (Offer){&input->file, input->literal}; }
 
 static Ints offer_shape(Offer offer) {
-  return offer.file ? offer.file->shape : offer.literal->type->shape;
+  return offer.literal ? offer.literal->type->shape : offer.file->shape;
 }
 
 static bool offer_fits(Offer offer, Ints shape, const Type *element) {
   return shapes_compatible(&(Type){TYPE_TENSOR, .shape = shape},
                            &(Type){TYPE_TENSOR, .shape = offer_shape(offer)}) &&
-         (offer.file ? npy_holds(offer.file, element) : offer.literal->type->element == element);
+         (offer.literal ? offer.literal->type->element == element : npy_holds(offer.file, element));
 }
 
 static bool report_misfit(Run *run, const char *name, const char *wanted, Offer offer) {
-  if (offer.file)
+  if (!offer.literal)
     return diag_error(run->diag, NOWHERE, "%s is %s, but '%s' holds %s", name, wanted,
                       offer.file->path, npy_shape_name(run->arena, offer.file));
   return diag_error(run->diag, NOWHERE, "%s is %s, but its --input is %s", name, wanted,
@@ -135,7 +133,7 @@ static bool take_sizes(Run *run, size_t index) {
   Ints shape = offer_shape(offer);
   if (type_rank(type) == 1 && element->width == 8) {
     int64_t bytes =
-        offer.file ? offer.file->element_bytes : element_bytes(offer.literal->type->element);
+        offer.literal ? element_bytes(offer.literal->type->element) : offer.file->element_bytes;
     if (type->shape.at[0] == DYNAMIC)
       given->sizes[0] = saturating_multiply(ints_product(shape), bytes);
     return true;
