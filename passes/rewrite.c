@@ -1,6 +1,6 @@
 #include "passes/rewrite.h"
 
-enum { IDLE, WAITING };
+enum { IDLE, WAITING, PUT_OFF };
 
 /* Ops outside functions may use each other in a circle, around which a pattern could go for ever.
  * Elsewhere an op is rewritten only a few times. */
@@ -20,17 +20,26 @@ static bool is_dead(const Op *op) {
 }
 
 void rewriter_visit(Rewriter *rw, Op *op) {
-  if (op->number == WAITING)
+  if (op->number != IDLE)
     return;
   op->number = WAITING;
   PUSH(&rw->arena, rw->worklist, op);
+}
+
+/* Searching outward keeps the cost low however an op's many results lose their uses. */
+static bool has_used_sibling(const Value *result) {
+  const Op *op = result->op;
+  for (int low = result->index, high = low; low >= 0 || high < op->result_count; low--, high++)
+    if ((low >= 0 && op->results[low].uses) || (high < op->result_count && op->results[high].uses))
+      return true;
+  return false;
 }
 
 static void release_operands(Rewriter *rw, Op *op) {
   for (int i = 0; i < op->operand_count; i++) {
     Value *value = op_operand(op, i);
     use_set(&op->operands[i], NULL);
-    if (!rw->options.keep_dead && value->op && (!value->uses || value->op->kind == OP_ALLOC) &&
+    if (!rw->options.keep_dead && value->op && (value->op->kind == OP_ALLOC || !has_used_sibling(value)) &&
         is_dead(value->op))
       rewriter_visit(rw, value->op);
   }
@@ -68,14 +77,33 @@ static void fill_worklist(Rewriter *rw, Op *root) {
   }
 }
 
+/* From the bottom, many uses could move up a chain link by link. So an op that has several lets its
+ * operands go first. Their older places in the list are skipped later. */
+static bool put_off(Rewriter *rw, Op *op) {
+  if (!rw->options.bottom_up || !op->result_count || !op->results->uses || has_one_use(op->results))
+    return false;
+  op->number = PUT_OFF;
+  PUSH(&rw->arena, rw->worklist, op);
+  size_t count = rw->worklist.count;
+  for (int i = 0; i < op->operand_count; i++) {
+    Op *source = op_operand(op, i)->op;
+    if (source && source->number == WAITING)
+      PUSH(&rw->arena, rw->worklist, source);
+  }
+  if (rw->worklist.count > count)
+    return true;
+  rw->worklist.count--;
+  return false;
+}
+
 static bool sweep(Rewriter *rw, Pattern *pattern, int64_t *budget) {
   int64_t rewrites = 0;
   bool erased = false;
   while (rw->worklist.count && rewrites != rw->options.max_rewrites && rewrites < *budget) {
     Op *op = rw->worklist.at[--rw->worklist.count];
-    op->number = IDLE;
-    if (!op->block)
+    if (!op->block || op->number == IDLE || put_off(rw, op))
       continue;
+    op->number = IDLE;
     if (rw->options.keep_dead || !is_dead(op)) {
       rewrites += pattern(rw, op);
       continue;

@@ -9,7 +9,7 @@
 #ifdef GPUIR_FUZZ
 enum { LARGE_BYTES = 1, SHARED_BYTES = 32 }; /* So that AddressSanitizer sees each block's ends. */
 #else
-enum { LARGE_BYTES = 4 << 10, SHARED_BYTES = 64 << 10 };
+enum { LARGE_BYTES = 4 << 10, SHARED_BYTES = 8 << 10 };
 #endif
 
 enum { GROWTH = 8, MAX_SHARED_BYTES = 32 << 20, PAGE_BYTES = 4 << 10, HUGE_PAGE_BYTES = 2 << 20 };

@@ -20,8 +20,8 @@ module {
 
 // -----
 
-// expected-error @+1 {{op 'func.nothing' is unknown}}
-"func.nothing"() : () -> ()
+// expected-error @+1 {{op 'hip.nothing' is unknown}}
+"hip.nothing"() : () -> ()
 
 // -----
 
