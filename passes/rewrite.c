@@ -39,8 +39,8 @@ static void release_operands(Rewriter *rw, Op *op) {
   for (int i = 0; i < op->operand_count; i++) {
     Value *value = op_operand(op, i);
     use_set(&op->operands[i], NULL);
-    if (!rw->options.keep_dead && value->op && (value->op->kind == OP_ALLOC || !has_used_sibling(value)) &&
-        is_dead(value->op))
+    if (!rw->options.keep_dead && value->op &&
+        (value->op->kind == OP_ALLOC || !has_used_sibling(value)) && is_dead(value->op))
       rewriter_visit(rw, value->op);
   }
 }

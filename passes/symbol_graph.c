@@ -23,7 +23,7 @@ static Map *add_members(Graph *graph, const Op *module) {
 /* `@a::@b` uses both. */
 static void scan_attribute(Graph *graph, SymbolNode *node, SymbolUse use, const Attr *attr) {
   const Map *scope = node->siblings;
-  for (size_t i = 0; i < attr_count(attr); i++) {
+  for (size_t i = 0; attr && i < attr->count; i++) {
     if (attr->kind == ATTR_DICTIONARY || attr->kind == ATTR_ARRAY) {
       scan_attribute(graph, node, use,
                      attr->kind == ATTR_ARRAY ? attr_item(attr, i) : attr_entry(attr, i).value);

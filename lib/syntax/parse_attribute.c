@@ -5,9 +5,8 @@
 #include <stdlib.h>
 
 static bool is_scalar(Parser *p, Loc loc, const Type *type) {
-  return type &&
-         ((type->kind != TYPE_COMPLEX && element_bytes(type)) ||
-          parse_error(p, loc, "expected a float type, or an integer type of up to 64 bits"));
+  return (type->kind != TYPE_COMPLEX && element_bytes(type)) ||
+         parse_error(p, loc, "expected a float type, or an integer type of up to 64 bits");
 }
 
 /* number-attribute ::= number (`:` type)? */
@@ -20,7 +19,7 @@ static const Attr *parse_number_attribute(Parser *p) {
                      : accept(p, ':')                   ? parse_type(p)
                      : number.token.kind == TOKEN_FLOAT ? type_float(p->m, FORMAT_F64)
                                                         : type_integer(p->m, 64);
-  if (!is_scalar(p, number.token.loc, type) || !number_bits(p, number, type, &bits))
+  if (!type || !is_scalar(p, number.token.loc, type) || !number_bits(p, number, type, &bits))
     return NULL;
   return type->kind == TYPE_FLOAT
              ? attr_get(p->m, (Attr){ATTR_FLOAT, .type = type, .bits = bits}, 0)
@@ -31,7 +30,7 @@ static const Attr *parse_number_attribute(Parser *p) {
 static const Attr *parse_dense_array(Parser *p) {
   Loc loc = p->token.loc;
   const Type *type = expect(p, '<') ? parse_type(p) : NULL;
-  if (!is_scalar(p, loc, type))
+  if (!type || !is_scalar(p, loc, type))
     return NULL;
   LIST(int64_t) values = {0};
   for (int separator = ':'; accept(p, separator); separator = ',') {

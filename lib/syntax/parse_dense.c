@@ -97,7 +97,7 @@ static bool parse_hex(Dense *d) {
     uint64_t bits = low_bits(bits_load(d->bytes.data + i, (int64_t)step), width);
     memcpy(d->bytes.data + i, &bits, step);
   }
-  d->count = d->bytes.length / size;
+  d->count = d->bytes.length == size ? 1 : count;
   advance(p);
   return true;
 }

@@ -230,7 +230,7 @@ static bool parse_generic(Parser *p, OpState *state) {
     /* These dialects are here whole, or all but, so an op that is not is a mistake. */
     Dialect dialect = dialect_find(name, strcspn(name, "."));
     if (!p->options.allow_unregistered || dialect == HIP ||
- (dialect & (FUNC | LMHLO_GPU) && *closest_op(p, name)) || !*name || strchr(name, '\\'))
+        (dialect & (FUNC | LMHLO_GPU) && *closest_op(p, name)) || !*name || strchr(name, '\\'))
       return unknown_op(p, name);
     state->foreign.name = attr_text(parse_string(p));
   }

@@ -75,7 +75,7 @@ bool enter(Parser *p) {
 
 const char *parse_balanced(Parser *p) {
   static const char opening[] = "<([{", closing[] = ">)]}";
-  char awaited[MAX_NESTING];
+  char awaited[MAX_NESTING + 1] = {0};
   size_t depth = 0;
   Text text = {.arena = &p->scratch};
   const char *c = p->token.start;
@@ -83,7 +83,7 @@ const char *parse_balanced(Parser *p) {
   do {
     const char *bracket = *c && !quoted ? strchr(opening, *c) : NULL;
     if (!*c || (bracket && depth == MAX_NESTING) ||
-        (!quoted && strchr(closing, *c) && *c != awaited[depth - 1])) {
+        (!quoted && strchr(closing, *c) && *c != awaited[depth])) {
       diag_report(p->m->diag, SEVERITY_ERROR, p->token.loc,
                   bracket ? "brackets nest too deeply"
                           : "expected a partner for each bracket here");
@@ -91,7 +91,7 @@ const char *parse_balanced(Parser *p) {
     }
     size_t length = (quoted ? c[0] == '\\' && c[1] : c[0] == '-' && c[1] == '>') ? 2 : 1;
     if (bracket)
-      awaited[depth++] = closing[bracket - opening];
+      awaited[++depth] = closing[bracket - opening];
     else if (*c == '"')
       quoted = !quoted;
     else if (!quoted && strchr(closing, *c))

@@ -50,3 +50,11 @@ func.func @main() {
 ^next:
   return
 }
+
+// -----
+
+func.func @main(%a: tensor<?xf32>) -> tensor<?x?xf32> {
+  // expected-error @+1 {{has a result whose sizes follow from no operand}}
+  %0 = mhlo.reshape %a : (tensor<?xf32>) -> tensor<?x?xf32>
+  return %0 : tensor<?x?xf32>
+}

@@ -23,6 +23,6 @@ bool emit(Text *out, Module *m, const Settings *settings) {
   if (settings->emit == EMIT_HIP)
     return emit_hip(out, m);
   print_ir(out, m, m->root, print_options(m, settings));
-  text_char(out, '\n');
+  text_append(out, settings->print.local_scope ? "" : "\n");
   return true;
 }
