@@ -23,9 +23,10 @@ static bool run_nested(Module *m, const Step *pipeline, Op *op, PassObserver *ob
   for (int i = 0; i < op->region_count; i++)
     FOR_EACH_BLOCK (block, &op->regions[i])
       FOR_EACH_OP_SAFELY (nested, block) {
-        if (any ? !op_has(nested, ISOLATED) : !string_is(op_name(m, nested), pipeline->anchor))
+        bool can_anchor = nested->kind == OP_FUNC || nested->kind == OP_MODULE;
+        if (any ? !can_anchor : !string_is(op_name(m, nested), pipeline->anchor))
           continue;
-        if (!op_has(nested, ISOLATED))
+        if (!can_anchor)
           return op_error(m, nested,
                           "cannot anchor a pass pipeline, as a function or a module can");
         if (!pipeline_run_on(m, pipeline, nested, observer))

@@ -139,7 +139,9 @@ static void print_op(Printer *p, const Op *op) {
   } else {
     /* A function's and a module's own dialect goes without saying inside them. */
     const Op *parent = op_parent(op);
-    Dialect implied = !parent ? BUILTIN : op_has(parent, ISOLATED) ? parent->dialect : 0;
+    Dialect implied = !parent || parent->kind == OP_MODULE ? BUILTIN
+                      : parent->kind == OP_FUNC            ? FUNC
+                                                           : 0;
     print_name(p, op, op->dialect != implied || op->kind == OP_FUNC);
     syntax->print(p, op);
   }

@@ -46,6 +46,18 @@ func.func @reductions(%x: tensor<4xf32>, %i: tensor<4xi32>, %zero: tensor<f32>, 
   return
 }
 
+// CHECK-LABEL: func @fusion
+// CHECK: mhlo.abs
+// CHECK-NEXT: mhlo.return
+func.func @fusion(%x: tensor<4xf32>) -> tensor<4xf32> {
+  %0 = "mhlo.fusion"(%x) ({
+  ^bb0(%a: tensor<4xf32>):
+    %1 = mhlo.abs %a : tensor<4xf32>
+    mhlo.return %1 : tensor<4xf32>
+  }) : (tensor<4xf32>) -> tensor<4xf32>
+  return %0 : tensor<4xf32>
+}
+
 #config = #lmhlo_gpu.convolution_backend_config<algorithm = 0, tensor_ops_enabled = true,
   knob_ids = [2], knob_values = [1], is_cudnn_frontend = true, workspace_size = -1,
   operand_0_layout = [2, 1, 0], operand_1_layout = [2, 1, 0], result_layout = [2, 1, 0]>

@@ -241,6 +241,25 @@ func.func @f(%a: memref<2x2xf32>, %b: memref<2x2xf32>) {
 
 // -----
 
+func.func @f(%a: tensor<2x2xf32>) {
+  // expected-error @+1 {{expects a region that takes its operands}}
+  "mhlo.fusion"(%a) ({ mhlo.return }) : (tensor<2x2xf32>) -> ()
+  return
+}
+
+// -----
+
+func.func @f() {
+  "mhlo.fusion"() ({
+    // expected-error @+1 {{is in an 'mhlo.fusion', which takes only ops on values}}
+    %0 = memref.alloc() : memref<f32>
+    mhlo.return
+  }) : () -> ()
+  return
+}
+
+// -----
+
 func.func @f(%a: i32) {
   // expected-error @+1 {{expects an i1 condition}}
   "cf.assert"(%a) {msg = "m"} : (i32) -> ()

@@ -217,34 +217,19 @@ func.func @f31(%a: memref<2x2xf32>) {
   return
 }
 
-func.func @f32(%a: tensor<2xf32>) {
-  // expected-error @+1 {{expects a region that takes its operands}}
-  "mhlo.fusion"(%a) ({ mhlo.return }) : (tensor<2xf32>) -> ()
-  return
-}
-
-func.func @f33() {
-  "mhlo.fusion"() ({
-    // expected-error @+1 {{is in an 'mhlo.fusion', which takes only ops on values}}
-    %0 = memref.alloc() : memref<f32>
-    mhlo.return
-  }) : () -> ()
-  return
-}
-
-func.func @f34(%a: memref<2x2xi32>, %b: memref<2x2xi32>, %c: memref<2x2xi32>, %d: memref<i32>) {
+func.func @f32(%a: memref<2x2xi32>, %b: memref<2x2xi32>, %c: memref<2x2xi32>, %d: memref<i32>) {
   // expected-error @+1 {{expects input and output of one type: f32, f64 or their complex forms}}
   "lmhlo_gpu.cholesky"(%a, %b, %c, %d) {is_lower = true} : (memref<2x2xi32>, memref<2x2xi32>, memref<2x2xi32>, memref<i32>) -> ()
   return
 }
 
-func.func @f35(%a: memref<2xf32>, %b: memref<2xf32>, %c: memref<2x2xf32>, %d: memref<i32>) {
+func.func @f33(%a: memref<2xf32>, %b: memref<2xf32>, %c: memref<2x2xf32>, %d: memref<i32>) {
   // expected-error @+1 {{expects square matrices, found memref<2xf32>}}
   "lmhlo_gpu.cholesky"(%a, %b, %c, %d) {is_lower = true} : (memref<2xf32>, memref<2xf32>, memref<2x2xf32>, memref<i32>) -> ()
   return
 }
 
-func.func @f36(%a: memref<3x2x2xf32>, %b: memref<3x2x2xf32>, %c: memref<2x2xf32>, %d: memref<i32>) {
+func.func @f34(%a: memref<3x2x2xf32>, %b: memref<3x2x2xf32>, %c: memref<2x2xf32>, %d: memref<i32>) {
   // expected-error @+1 {{expects info to have an entry for each of 3 matrices, found 1}}
   "lmhlo_gpu.cholesky"(%a, %b, %c, %d) {is_lower = true} : (memref<3x2x2xf32>, memref<3x2x2xf32>, memref<2x2xf32>, memref<i32>) -> ()
   return

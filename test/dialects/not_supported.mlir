@@ -27,12 +27,12 @@ func.func @main() -> tensor<4xf32> {
 
 // -----
 
-func.func @main(%a: memref<4xi8>) {
-  %narrow = memref.alloc() : memref<4xi3>
-  // expected-error @-1 {{is not supported on memref<4xi3>}}
-  // expected-error @+1 {{is not supported on memref<4xi3>}}
-  "lmhlo.convert"(%narrow, %a) : (memref<4xi3>, memref<4xi8>) -> ()
-  return
+func.func @main(%a: tensor<4xi8>) -> tensor<4xi8> {
+  // expected-error @+1 {{is not supported on tensor<4xi3>}}
+  %0 = mhlo.convert %a : (tensor<4xi8>) -> tensor<4xi3>
+  // expected-error @+1 {{is not supported on tensor<4xi3>}}
+  %1 = mhlo.convert %0 : (tensor<4xi3>) -> tensor<4xi8>
+  return %1 : tensor<4xi8>
 }
 
 // -----
