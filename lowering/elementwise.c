@@ -84,6 +84,45 @@ Code settle(Scope *s, Value *value, Code code) {
   return scope_let(s, "float", "v", code);
 }
 
+static bool may_be_quick(const Kernel *k, const Value *value) {
+  return float_bits(value->type) > 8 && float_bits(value->type) <= 32 &&
+         need_of(k, value) == NEED_LITTLE;
+}
+
+static bool is_one(const Value *value) {
+  while (defined_by(value, OP_BROADCAST_IN_DIM) || defined_by(value, OP_DYNAMIC_BROADCAST))
+    value = op_operand(value->op, 0);
+  const Attr *elements = defined_by(value, OP_CONSTANT) ? op_attr(value->op, "value") : NULL;
+  return elements && elements->count == 1 && dense_element(elements, 0).real == 1;
+}
+
+/* Only a value with one use may go unrounded, since every use must see the same bits.  */
+Call contract(Kernel *k, const Op *op) {
+  for (int i = 0; op->kind == OP_ADD && i < 2 && may_be_quick(k, op->results); i++) {
+    Value *inner = op_operand(op, i), *other = op_operand(op, !i);
+    if (!has_one_use(inner))
+      continue;
+    if (defined_by(inner, OP_TANH) && is_one(other))
+      return (Call){"quick_one_plus_tanh", {op_operand(inner->op, 0)}, 1};
+    if (defined_by(inner, OP_MULTIPLY))
+      return (Call){"multiply_add", {op_operand(inner->op, 0), op_operand(inner->op, 1), other}, 3};
+  }
+  Call call = {.count = (size_t)op->operand_count};
+  for (int i = 0; i < op->operand_count; i++)
+    call.operands[i] = op_operand(op, i);
+  return call;
+}
+
+const char *call_code(Kernel *k, const char *function, const Code *operands, size_t count) {
+  Text text = {.arena = k->arena};
+  kernel_include(k, "scalar");
+  text_printf(&text, "%s(", function);
+  for (size_t i = 0; i < count; i++)
+    text_printf(&text, "%s%s", i ? ", " : "", operands[i].text);
+  text_append(&text, ")");
+  return text_string(&text);
+}
+
 static const char *compare_code(Kernel *k, const Op *op, const Code *operands) {
   static const char *const signs[] = {"==", "!=", ">=", ">", "<=", "<"};
   const Attr *order = op_attr(op, "compare_type");
@@ -110,14 +149,9 @@ const char *elementwise_code(Kernel *k, const Op *op, const Code *operands) {
   }
   bool has_quick = op->kind == OP_EXPONENTIAL || op->kind == OP_LOGISTIC || op->kind == OP_TANH ||
                    op->kind == OP_DIVIDE;
-  bool quick =
-      has_quick && float_bits(to) && float_bits(to) <= 32 && need_of(k, op->results) == NEED_LITTLE;
-  Text text = {.arena = k->arena};
-  text_printf(&text, "%s_%s(", quick ? "quick" : "op", op_info(op)->name);
-  for (int i = 0; i < op->operand_count; i++)
-    text_printf(&text, "%s%s", i ? ", " : "", operands[i].text);
-  text_append(&text, ")");
-  return text_string(&text);
+  bool quick = has_quick && may_be_quick(k, op->results);
+  return call_code(k, format(k->arena, "%s_%s", quick ? "quick" : "op", op_info(op)->name),
+                   operands, (size_t)op->operand_count);
 }
 
 const char *constant_code(Kernel *k, const Type *element, const void *bits) {

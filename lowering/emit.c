@@ -140,13 +140,15 @@ static Code emit_concatenate(Scope *s, const Op *op, const Point *point) {
 
 static Code emit_elementwise(Scope *s, const Op *op, const Point *point) {
   Code operands[3], code = {0};
-  for (int i = 0; i < op->operand_count; i++) {
-    bool scalar = !type_rank(operand_type(op, i));
+  Call call = contract(s->k, op);
+  for (size_t i = 0; i < call.count; i++) {
+    bool scalar = !type_rank(call.operands[i]->type);
     operands[i] =
-        emit_value(s, op_operand(op, i), scalar ? point_create(s->k->algebra, NULL, 0) : point);
+        emit_value(s, call.operands[i], scalar ? point_create(s->k->algebra, NULL, 0) : point);
     code.varies |= operands[i].varies;
   }
-  code.text = elementwise_code(s->k, op, operands);
+  code.text = call.function ? call_code(s->k, call.function, operands, call.count)
+                            : elementwise_code(s->k, op, operands);
   return settle(s, op->results,
                 scope_let(s, computed_type(s->k, op->results->type->element), "v", code));
 }

@@ -73,21 +73,25 @@ static const Tiling shapes[] = {
     {128, 256, false}, {256, 128, false}, {128, 192, true}, {192, 128, true}, {128, 128, true},
     {256, 64, true},   {64, 256, true},   {64, 128, true},  {128, 64, true},  {64, 64, true}};
 
-/* In cycles. A step of 64 values of k is bound by the tensor cores, by reading shared memory or by
- * L2, whose traffic also costs power, and with it clock speed. */
+/* In cycles, with factors that were fitted on an H100. A step of 64 values of k is bound by the
+ * tensor cores, by shared memory or by L2, whose traffic also costs power and with it clock speed.
+ */
 static double estimate(const Gemm *g, Tiling t) {
   double area = t.bm * t.bn, steps = ceil(typical_size(g->depth) / PANEL);
   double tiles = typical_size(g->batches) * ceil(typical_size(g->m) / (t.bm * t.cluster)) *
                  ceil(typical_size(g->n) * g->products / t.bn);
   double waves = ceil(tiles / floor((double)g->k->target->processors / t.cluster));
-  double tensor = area / 32, shared = t.bm / 64.0 * (64 + t.bn) + t.bm + t.bn,
-         l2 = 2 * (t.bm + (double)t.bn / t.cluster);
-  double products = steps * (fmax(fmax(tensor, shared), l2) + 0.15 * l2 + 0.15 * shared);
-  /* With both consumers at it. Taking turns, one does it alone while the other multiplies. */
-  double epilogue = area / g->products * (0.04 + 0.01 * g->epilogue_ops);
-  double start = t.cluster > 1 ? 1500 : 0;
-  return start + (t.pingpong ? (waves - 1) * fmax(products, 2 * epilogue) + products + 2 * epilogue
-                             : waves * (products + epilogue));
+  double tensor = area / 32, shared = t.bm / 64.0 * (64 + t.bn) + t.bm + t.bn;
+  /* In a single wave the blocks keep in step, and L2 merges their requests without pairs. */
+  double l2 = 2 * (t.bm + (double)t.bn / (waves > 1 ? t.cluster : 1));
+  double products = steps * (fmax(fmax(1.17 * tensor, 1.05 * shared), l2) + 0.03 * l2);
+  double start = t.cluster > 1 ? 1500 : 0, results = area / g->products;
+  if (!t.pingpong)
+    return start + waves * (products + results * (0.05 + 0.009 * g->epilogue_ops));
+  /* One consumer finishes a tile while the other multiplies. Alone, it hides less latency, and
+   * less still with few registers to spare. */
+  double epilogue = results * (0.1 + (area > 128 * 128 ? 0.037 : 0.03) * g->epilogue_ops);
+  return start + (waves - 1) * fmax(products, epilogue) + products + epilogue;
 }
 
 static Tiling choose_tiling(const Gemm *g) {

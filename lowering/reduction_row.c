@@ -62,11 +62,12 @@ Value *row_slices(const Reduction *r) {
 typedef struct Holder {
   Scope *function, *loads;
   const Index *row, *column;
+  Text keep_packed;
 } Holder;
 
 /* What every row reads alike is left to the cache. */
 static bool hold(Scope *s, Address address, Code *code) {
-  const Holder *holder = s->context;
+  Holder *holder = s->context;
   Kernel *k = s->k;
   if (!index_depends_on(k->algebra, address.offset, holder->column) ||
       !index_depends_on(k->algebra, address.offset, holder->row))
@@ -85,6 +86,7 @@ static bool hold(Scope *s, Address address, Code *code) {
     return false;
   const char *name = kernel_name(k, "held");
   text_printf(&holder->function->before, "Run<%s, RUN> %s[CHUNKS];\n", type, name);
+  text_printf(&holder->keep_packed, "keep_packed(%s);\n", name);
   text_printf(&holder->loads->before, "%s[chunk] = %s;\n", name, load);
   *code = scope_remember(
       holder->loads, buffer, address.offset,
@@ -112,9 +114,11 @@ static Scope *pass_scope(Scope *outer, Arrangement a, Holder *holder) {
 static int64_t define_apply(const Reduction *r, Arrangement a, int threads) {
   Kernel *k = r->k;
   Scope *function = scope_create(k, NULL, 1), *body = scope_create(k, NULL, 1);
-  Holder holder = {function, scope_create(k, NULL, a.run),
+  Holder holder = {function,
+                   scope_create(k, NULL, a.run),
                    index_variable(k->algebra, "row", r->rows, 1),
-                   index_variable(k->algebra, "column", r->columns, a.run)};
+                   index_variable(k->algebra, "column", r->columns, a.run),
+                   {k->arena}};
   const Index *row = holder.row, *column = index_add(k->algebra, holder.column, holder.loads->lane);
   int64_t shared = 0;
   for (size_t phase = 0; phase < r->phases.count; phase++)
@@ -133,6 +137,7 @@ static int64_t define_apply(const Reduction *r, Arrangement a, int threads) {
     if (a.cluster > 1) {
       text_printf(&body->before, "%s%s = cluster_reduce<%d>(*this, %s);\n",
                   phase ? "" : "cluster_wait();\n", partial, (int)shared, partial);
+      text_append(&body->before, text_string(&holder.keep_packed));
       shared += round_up(r->phases.at[phase].bytes, 8) * a.cluster;
     }
     reduction_bind(r, body, phase, row, (Code){partial});

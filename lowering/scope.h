@@ -92,6 +92,16 @@ void find_needs(Kernel *k);
 Need need_of(const Kernel *k, const Value *value);
 /* Rounds a float of 16 bits or fewer, unless it may stay in f32. */
 Code settle(Scope *s, Value *value, Code code);
+
+/* An elementwise op's operands. With a function, that also does the op before it in one step. */
+typedef struct Call {
+  const char *function;
+  Value *operands[3];
+  size_t count;
+} Call;
+
+Call contract(Kernel *k, const Op *op);
+const char *call_code(Kernel *k, const char *function, const Code *operands, size_t count);
 /* An elementwise op or a constant, from its operands' code. */
 const char *elementwise_code(Kernel *k, const Op *op, const Code *operands);
 const char *constant_code(Kernel *k, const Type *element, const void *bits);

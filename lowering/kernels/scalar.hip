@@ -133,6 +133,11 @@ DEVICE float quick_tanh(float x) {
   return math_fabs(x) < 0x1p-7f ? x : far;
 }
 
+// As in gelu. This is also more accurate than the sum, which cancels below zero.
+DEVICE float quick_one_plus_tanh(float x) {
+  return quick_reciprocal(multiply_add(quick_exp2(x * -2.88539008f), 0.5f, 0.5f));
+}
+
 // Orders -NaN < -infinity < -0 < +0 < infinity < NaN.
 template <class T> DEVICE Unsigned<T> total_order(T x) {
   constexpr Unsigned<T> SIGN = Unsigned<T>(1) << (WIDTH<T> - 1);

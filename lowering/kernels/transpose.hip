@@ -15,9 +15,9 @@ template <class Problem> DEVICE void transpose(const Problem &p) {
                 COLUMNS = PATCHES_EACH_WAY * Problem::COLUMN_RUN;
   const Count down = ceil_divide<Count>(p.rows(), ROWS),
               across = ceil_divide<Count>(p.columns(), COLUMNS);
-  // Each 32 threads take 4 x 8 patches.
+  // Each 32 threads take 8 x 4 patches: reading whole lines matters more than writing them.
   const u32 thread = thread_index();
-  const int patch_row = thread / 8 % 16, patch_column = thread / 128 * 8 + thread % 8;
+  const int patch_row = thread / 128 * 8 + thread % 8, patch_column = thread / 8 % 16;
   ROLLED
   for (Count tile = block_index(); tile < p.planes() * down * across; tile += block_count()) {
     const Int row = tile / across % down * ROWS + patch_row * Problem::ROW_RUN;

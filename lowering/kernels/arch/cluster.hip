@@ -26,3 +26,20 @@ DEVICE Partial cluster_reduce(const Problem &p, Partial partial) {
     partial = p.combine(partial, slots[i]);
   return partial;
 }
+
+// Makes the compiler forget what it has computed from these runs. It would keep them widened from
+// one pass to the next, in twice the registers, and so fewer rows would be in flight.
+template <class T, int N, int CHUNKS> DEVICE void keep_packed(Run<T, N> (&held)[CHUNKS]) {
+  if constexpr (sizeof(T) < 4 && sizeof(T) * N % 4 == 0) {
+    // A zero that ptxas cannot see through. An empty asm would not reach it.
+    const u32 zero = __ballot_sync(~0u, clock64() < 0);
+    UNROLL
+    for (Run<T, N> &run : held) {
+      auto words = bit_cast<Run<u32, sizeof(T) * N / 4>>(run);
+      UNROLL
+      for (u32 &word : words.at)
+        word ^= zero;
+      run = bit_cast<Run<T, N>>(words);
+    }
+  }
+}
