@@ -23,14 +23,14 @@ bool view_keeps_strides(Module *m, const Op *view) {
 
 static const char *check_gemm_input(Graph *g, Node *node, const Cluster *cluster) {
   const Op *op = node->op;
-  node->feeds_product = false;
+  bool escapes = node->feeds_product = false;
   if (op->kind == OP_REDUCE)
     return "a product and a reduction cannot share a kernel";
   FOR_EACH_USE (use, op->results) {
     const Node *user = node_of(g, use->user);
-    if (user->cluster != cluster)
-      return "a product's kernel stores only what depends on the product";
-    if (!(op_is_product(user->op) ? use_index(use) < 2 : user->feeds_product))
+    escapes |= user->cluster != cluster;
+    if (user->cluster != cluster ||
+        !(op_is_product(user->op) ? use_index(use) < 2 : user->feeds_product))
       continue;
     node->feeds_product = true;
     if (!view_can_feed(g->m, op, use))
@@ -38,7 +38,7 @@ static const char *check_gemm_input(Graph *g, Node *node, const Cluster *cluster
     if (!view_keeps_strides(g->m, op) && estimated_bytes(op->results) > LAUNCH_BYTES / 16)
       return "strides cannot express this view, and the product would load slowly through it";
   }
-  return NULL;
+  return escapes ? "a product's kernel stores only what depends on the product" : NULL;
 }
 
 /* After graph_check_caps. The whole kernel is checked only if a reduce gains users. */

@@ -7,8 +7,9 @@
 
 /* Room between positions, so that moving one cluster seldom moves the next. */
 #define SPACING (INT64_C(1) << 32)
-/* The steps that one search for a cycle may take. It keeps the passes linear. */
-enum { SEARCH_BUDGET = 1024 };
+/* Searches for cycles draw their steps from an allowance, which keeps the passes linear. Each adds
+ * a little to it first, so that short ones always succeed. */
+enum { FIRST_ALLOWANCE = 1 << 20, STEPS_FOR_EACH_SEARCH = 24, LONGEST_SEARCH = 4096 };
 
 static Node *add_node(Graph *g, Op *op, int order, int64_t position, int epoch) {
   Node *node = NEW(&g->arena, Node, 1);
@@ -38,8 +39,8 @@ static void add_edge_to_store(Graph *g, const Op *from, const Op *store) {
 
 /* The stores to one root stay in order, so each access needs an edge only to the nearest. Barriers
  * need none, because nothing moves past them. */
-static void add_memory_edges(Graph *g, Op *function) {
-  Footprints footprints = footprints_create(&g->arena, function);
+static void add_memory_edges(Graph *g) {
+  Footprints footprints = footprints_create(&g->arena, g->body->region->op);
   const int *next_writes = footprints_next_writes(&footprints, g->body);
   Marks writes = marks_create(&footprints);
   Op **last_stores = NEW(&g->arena, Op *, footprints.piece_count + 1);
@@ -83,18 +84,23 @@ bool graph_create(Graph *g, Module *m, Op *function, const Step *step) {
                step_integer(step, caps[0]),
                step_integer(step, caps[1]),
                step_integer(step, caps[2]),
-               step_flag(step, "remarks")};
-  if (!g->sizes)
-    return false;
+               step_flag(step, "remarks"),
+               .allowance = FIRST_ALLOWANCE};
+  return g->sizes;
+}
+
+void graph_build(Graph *g) {
   PUSH(&g->arena, g->nodes, NULL);
   int epoch = 0;
+  bool stores = false;
   FOR_EACH_OP (op, g->body) {
     epoch += op_is_barrier(op);
+    stores |= op->kind == OP_MATERIALIZE;
     add_node(g, op, (int)g->nodes.count, (int64_t)g->nodes.count * SPACING, epoch);
   }
   g->original_count = g->nodes.count;
-  add_memory_edges(g, function);
-  return true;
+  if (stores)
+    add_memory_edges(g);
 }
 
 Node *graph_duplicate(Graph *g, const Node *original) {
@@ -206,14 +212,13 @@ const char *graph_check_caps(Graph *g, const Cluster *a, const Cluster *b) {
 
 /* Lists what depends on `early` and is not after `late`. A cycle, if `late` depends on any of it.
  */
-static const char *find_between(Graph *g, Cluster *early, const Cluster *late) {
-  int budget = SEARCH_BUDGET;
+static const char *find_between(Graph *g, Cluster *early, const Cluster *late, int *budget) {
   g->visit++;
   g->reached.count = 0;
   PUSH(&g->arena, g->reached, early);
   for (size_t i = 0; i < g->reached.count; i++) {
     g->successors.count = 0;
-    if (!graph_successors(g, g->reached.at[i], &g->successors, &budget))
+    if (!graph_successors(g, g->reached.at[i], &g->successors, budget))
       return "too many other ops depend on the first of the two";
     for (size_t j = 0; j < g->successors.count; j++) {
       Cluster *next = g->successors.at[j];
@@ -267,7 +272,10 @@ const char *graph_merge(Graph *g, Cluster *a, Cluster *b) {
   if (a->epoch != b->epoch)
     return "an op that nothing may move across stands between them";
   Cluster *early = a->position < b->position ? a : b, *late = early == a ? b : a;
-  const char *reason = find_between(g, early, late);
+  g->allowance = MAX(g->allowance, 0) + STEPS_FOR_EACH_SEARCH;
+  int granted = (int)MIN(g->allowance, LONGEST_SEARCH), budget = granted;
+  const char *reason = find_between(g, early, late, &budget);
+  g->allowance -= granted - budget;
   if (reason)
     return reason;
   move_reached(g, late->position);

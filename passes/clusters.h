@@ -70,12 +70,15 @@ typedef struct Graph {
   NodeList nodes; /* By Op.number, which counts from 1. Duplicates come last. */
   size_t original_count;
   int visit;
+  int64_t allowance;         /* Of steps in searches. */
   ValueList inputs, outputs; /* What graph_check_caps found. */
   ClusterList reached, successors;
 } Graph;
 
 /* Checks the options and tidies the function. False after an error. */
 bool graph_create(Graph *g, Module *m, Op *function, const Step *step);
+/* Gives each op a node and a cluster of its own. From here on only the graph may change the ops. */
+void graph_build(Graph *g);
 /* Turns each open cluster that is worth it into an mhlo.fusion, reports, and frees the graph. */
 void graph_finish(Graph *g);
 

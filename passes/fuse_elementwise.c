@@ -13,17 +13,15 @@ static bool run(Module *m, Op *function, const Step *step) {
     return true;
   if (!graph_create(&g, m, function, step))
     return false;
+  graph_build(&g);
   absorb_producers(&g, true);
   merge_neighbours(&g);
   graph_finish(&g);
   return true;
 }
 
-const Pass fuse_elementwise_pass = {"fuse-elementwise",
-                                    "FuseElementwise",
-                                    "Fuse elementwise ops, views and reductions",
-                                    ON_FUNCTION,
-                                    .needs_shapes = true,
-                                    .form = NEEDS_VALUES,
-                                    .run = run,
-                                    .options = (const PassOption[]){FUSION_OPTIONS, {0}}};
+const Pass fuse_elementwise_pass = {
+    "fuse-elementwise",   "FuseElementwise", "Fuse elementwise ops, views and reductions",
+    ON_FUNCTION,
+
+    .form = NEEDS_VALUES, .run = run,        .options = (const PassOption[]){FUSION_OPTIONS, {0}}};

@@ -30,8 +30,20 @@ static bool keeps_elements(const Op *op) {
   return op->result_count && (op_has(op, ELEMENTWISE) || op_is_reshape(op));
 }
 
+static bool may_share_operand(const Op *product) {
+  for (int side = 0; side < 2; side++) {
+    int seen = 0;
+    FOR_EACH_USE (use, op_operand(product, side))
+      if (++seen > MAX_NEARBY || (use->user != product && op_is_product(use->user)))
+        return true;
+  }
+  return false;
+}
+
 /* Goes down from the product through elementwise ops, then up from those to another product. */
 static Op *find_partner(Module *m, Sizes *sizes, Op *product) {
+  if (!may_share_operand(product))
+    return NULL;
   Nearby nearby = {{product}, 1};
   for (size_t i = 0; i < nearby.count; i++)
     for (const Use *use = nearby.at[i]->results->uses; use && nearby.count < MAX_NEARBY * 2 / 3;
@@ -82,17 +94,6 @@ static void fold_bias(Module *m, Sizes *sizes, Op *add, bool remarks) {
   op_erase(product);
 }
 
-static bool fold_biases(Module *m, Op *function, bool remarks) {
-  Sizes *sizes = tidy_function(m, function);
-  if (!sizes)
-    return false;
-  FOR_EACH_OP_SAFELY (op, op_body(function))
-    if (op->kind == OP_ADD && op->result_count)
-      fold_bias(m, sizes, op, remarks);
-  sizes_destroy(sizes);
-  return true;
-}
-
 /* Whether the view's users are all products, which can take it as strides. */
 static bool only_feeds_products(Module *m, const Op *view, int depth) {
   if (!depth || !view_keeps_strides(m, view))
@@ -129,8 +130,10 @@ static void add_member(Epilogue *e, Node *node) {
 static const char *try_member(Epilogue *e, Node *node) {
   Graph *g = e->g;
   Op *op = node->op;
-  if (op_fusion_kind(op) != FUSION_LOOP || node->cluster->open)
-    return "it belongs to another kernel, with a product or a reduction of its own";
+  if (op->kind == OP_REDUCE)
+    return "a product and a reduction cannot share a kernel";
+  if (node->cluster->open)
+    return "it is in the kernel of another product";
   if (node->cluster->epoch != e->cluster->epoch)
     return "an op that nothing may move across stands between them";
   size_t known = e->inputs.count;
@@ -201,8 +204,8 @@ static void find_epilogue(Epilogue *e) {
       continue;
     next->visit = visit;
     bool joins = false;
-    if ((op_is_loop_kind(node->op) || op_fusion_kind(node->op) != FUSION_LOOP) &&
-        uses_member(e, node->op) && !only_feeds_products(g->m, node->op, MAX_VIEW_DEPTH)) {
+    if ((op_is_loop_kind(node->op) || node->op->kind == OP_REDUCE) && uses_member(e, node->op) &&
+        !only_feeds_products(g->m, node->op, MAX_VIEW_DEPTH)) {
       reason = reason ? reason : try_member(e, node);
       joins = !reason;
       if (reason)
@@ -319,8 +322,12 @@ static bool run(Module *m, Op *function, const Step *step) {
   Graph g;
   if (!function_is_straight(function) || !has_product(op_body(function)))
     return true;
-  if (!fold_biases(m, function, step_flag(step, "remarks")) || !graph_create(&g, m, function, step))
+  if (!graph_create(&g, m, function, step))
     return false;
+  FOR_EACH_OP_SAFELY (op, g.body)
+    if (op->kind == OP_ADD && op->result_count)
+      fold_bias(m, g.sizes, op, g.remarks);
+  graph_build(&g);
   for (size_t i = 1; i < g.original_count; i++) {
     Node *node = g.nodes.at[i];
     if (op_is_product(node->op) && node->op->result_count && !node->cluster->open)
@@ -335,7 +342,7 @@ const Pass fuse_gemm_pass = {"fuse-gemm",
                              "FuseGemm",
                              "Fuse matrix products with their epilogues and their operands' views",
                              ON_FUNCTION,
-                             .needs_shapes = true,
+
                              .form = NEEDS_VALUES,
                              .run = run,
                              .options = (const PassOption[]){FUSION_OPTIONS, {0}}};

@@ -201,16 +201,15 @@ Sizes *tidy_function(Module *m, Op *function) {
   Sizes *sizes = sizes_create_resolving(m, function);
   if (!sizes)
     return NULL;
-  FOR_EACH_OP (op, body)
-    if (op->kind == OP_DYNAMIC_BROADCAST || op->kind == OP_DYNAMIC_RESHAPE ||
-        op->kind == OP_DYNAMIC_IOTA)
-      restate_shape(m, sizes, op);
   /* A size that nothing uses yet may be wanted later, so only dead tensors go. */
   for (Op *op = body->last, *previous; op; op = previous) {
     previous = op->previous;
     if (op_is_dead(op) && !op_has(op, STRUCTURAL) &&
         (op->kind == OP_TENSOR_DIM || op->kind == OP_MEMREF_DIM || !belongs_at_top(op)))
       op_erase(op);
+    else if (op->kind == OP_DYNAMIC_BROADCAST || op->kind == OP_DYNAMIC_RESHAPE ||
+             op->kind == OP_DYNAMIC_IOTA)
+      restate_shape(m, sizes, op);
   }
   hoist(body);
   return sizes;

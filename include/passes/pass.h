@@ -22,7 +22,8 @@ typedef enum PassScope {
 } PassScope;
 
 /* The manager brings functions to values once for each run of passes that want them, if one of
- * those needs them. A function that computed on buffers then goes back. */
+ * those needs them. It verifies shapes first. A function that computed on buffers then goes back.
+ */
 typedef enum PassForm { ANY_FORM, PREFERS_VALUES, NEEDS_VALUES } PassForm;
 
 typedef struct Pass {

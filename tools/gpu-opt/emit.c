@@ -22,6 +22,10 @@ static bool emit_hip(Text *out, Module *m) {
 bool emit(Text *out, Module *m, const Settings *settings) {
   if (settings->emit == EMIT_HIP)
     return emit_hip(out, m);
+  if (settings->emit == EMIT_DOT) {
+    emit_picture(out, m);
+    return true;
+  }
   print_ir(out, m, m->root, print_options(m, settings));
   text_append(out, settings->print.local_scope ? "" : "\n");
   return true;

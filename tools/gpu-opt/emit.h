@@ -5,3 +5,4 @@
 
 PrintOptions print_options(const Module *m, const Settings *settings);
 bool emit(Text *out, Module *m, const Settings *settings);
+void emit_picture(Text *out, Module *m);

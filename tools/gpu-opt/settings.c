@@ -4,11 +4,13 @@
 #include <stdio.h>
 
 static const char default_marker[] = "// -----";
-static const char *const emit_names[] = {[EMIT_MLIR] = "mlir", [EMIT_HIP] = "hip"};
+static const char *const emit_names[] = {
+    [EMIT_MLIR] = "mlir", [EMIT_HIP] = "hip", [EMIT_DOT] = "dot"};
 
 static const Option flags[] = {
     {"o", OPTION_VALUE, "FILE", "Where to write; a failure leaves it untouched"},
-    {"emit", OPTION_VALUE, "mlir|hip", "Write IR, or a lowered module's kernels as one HIP file"},
+    {"emit", OPTION_VALUE, "mlir|hip|dot",
+     "Write IR, a lowered module's kernels as one HIP file, or a Graphviz picture"},
     {"allow-unregistered-dialect", OPTION_FLAG, NULL, "Keep unknown ops, types and attributes"},
     {"split-input-file", OPTION_OPTIONAL, "MARKER", "Treat the parts between `// -----` as files"},
     {"output-split-marker", OPTION_VALUE, "MARKER", "What stands between their outputs"},

@@ -5,7 +5,7 @@
 #include "syntax/parser.h"
 #include "syntax/printer.h"
 
-typedef enum Emit { EMIT_MLIR, EMIT_HIP } Emit;
+typedef enum Emit { EMIT_MLIR, EMIT_HIP, EMIT_DOT } Emit;
 
 /* The passes on one side of which the IR is shown. */
 typedef struct DumpPoints {

@@ -1,0 +1,92 @@
+"""Prints a function of about COUNT ops, in one of the forms that make a naive pass quadratic.
+
+large_functions.py FORM COUNT
+"""
+
+import random
+import sys
+
+MATRIX = "64x64xf32"
+MEMREF, TENSOR = f"memref<{MATRIX}>", f"tensor<{MATRIX}>"
+NUMBERS = "#mhlo.dot<lhs_contracting_dimensions = [1], rhs_contracting_dimensions = [0]>"
+
+
+def on_buffers(name, *operands):
+    return f'"lmhlo.{name}"({", ".join(operands)}) : ({", ".join([MEMREF] * len(operands))}) -> ()'
+
+
+def chain(count):
+    """Each op reads the last one's temporary."""
+    yield f"func.func @main(%x: {MEMREF}, %t0: {MEMREF}, %y: {MEMREF}) {{"
+    for i in range(1, count // 2):
+        yield f"%t{i} = memref.alloc() : {MEMREF}"
+        yield on_buffers("add", f"%t{i - 1}", "%x", f"%t{i}")
+    yield on_buffers("abs", f"%t{count // 2 - 1}", "%y") + " return }"
+
+
+def in_place(count):
+    yield f"func.func @main(%x: {MEMREF}, %y: {MEMREF}) {{"
+    yield from (on_buffers("add", "%x", "%y", "%y" if i % 3 else "%x") for i in range(count))
+    yield "return }"
+
+
+def views(count):
+    """Views of one byte buffer that the caller sees, some of which overlap."""
+    choose, slots = random.Random(0), count // 4
+    bytes_ = f"memref<{(slots + 1) * 16384}xi8>"
+    yield f"func.func @main(%bytes: {bytes_}) {{"
+    for i in range(slots):
+        yield f"%c{i} = arith.constant {i * 16384 + (i % 7 == 0) * 256} : index"
+        yield f"%v{i} = memref.view %bytes[%c{i}][] : {bytes_} to {MEMREF}"
+        for name in ("add", "multiply"):
+            near, far = max(i - choose.randint(1, 3), 0), choose.randint(0, i)
+            yield on_buffers(name, f"%v{near}", f"%v{far}", f"%v{i}")
+    yield "return }"
+
+
+def fan(count):
+    """One value has all the users, and one sum all their results."""
+    yield f"func.func @main(%x: {TENSOR}) -> {TENSOR} {{ %s0 = mhlo.tanh %x : {TENSOR}"
+    yield f"%p0 = mhlo.abs %s0 : {TENSOR}"
+    for i in range(1, count // 2):
+        yield f"%p{i} = mhlo.multiply %p{i - 1}, %s0 : {TENSOR}"
+    for i in range(1, count // 2):
+        yield f"%s{i} = mhlo.add %s{i - 1}, %p{i} : {TENSOR}"
+    yield f"return %s{count // 2 - 1} : {TENSOR} }}"
+
+
+def tangle(count):
+    """Each op takes the last value and a recent one."""
+    choose = random.Random(0)
+    yield f"func.func @main(%v0: {TENSOR}) -> {TENSOR} {{"
+    for i in range(1, count):
+        name = choose.choice(["mhlo.add", "mhlo.subtract", "mhlo.multiply"] * 5 + ["mhlo.dot"])
+        operands = f"%v{i - 1}, %v{max(i - choose.randint(1, 60), 0)}"
+        yield f'%v{i} = "{name}"({operands}) : ({TENSOR}, {TENSOR}) -> {TENSOR}'
+    yield f"return %v{count - 1} : {TENSOR} }}"
+
+
+def layers(count):
+    """A product, a bias, a softmax and a residual, over and over."""
+    row = "tensor<64xf32>"
+    yield f"func.func @main(%x0: {TENSOR}, %w: {TENSOR}, %b: {row}) -> {TENSOR} {{"
+    yield "%zero = mhlo.constant dense<0.0> : tensor<f32>"
+    for i in range(count // 8):
+        spread = "{{broadcast_dimensions = dense<{}> : tensor<1xi64>}} : " + f"({row}) -> {TENSOR}"
+        yield f"""%d{i} = "mhlo.dot_general"(%x{i}, %w) {{dot_dimension_numbers = {NUMBERS}}}
+          : ({TENSOR}, {TENSOR}) -> {TENSOR}
+        %b{i} = "mhlo.broadcast_in_dim"(%b) {spread.format(1)}
+        %a{i} = mhlo.add %d{i}, %b{i} : {TENSOR}
+        %e{i} = mhlo.exponential %a{i} : {TENSOR}
+        %s{i} = mhlo.reduce(%e{i} init: %zero) applies mhlo.add across dimensions = [1]
+          : ({TENSOR}, tensor<f32>) -> {row}
+        %t{i} = "mhlo.broadcast_in_dim"(%s{i}) {spread.format(0)}
+        %p{i} = mhlo.divide %e{i}, %t{i} : {TENSOR}
+        %x{i + 1} = mhlo.add %p{i}, %x{i} : {TENSOR}"""
+    yield f"return %x{count // 8} : {TENSOR} }}"
+
+
+FORMS = {form.__name__: form for form in (chain, in_place, views, fan, tangle, layers)}
+
+if __name__ == "__main__":
+    print("\n".join(FORMS[sys.argv[1]](int(sys.argv[2]))))
