@@ -153,6 +153,34 @@ static Code emit_elementwise(Scope *s, const Op *op, const Point *point) {
                 scope_let(s, computed_type(s->k, op->results->type->element), "v", code));
 }
 
+/* The host works an integer out, and the kernel takes it as an argument. */
+static const char *scalar_code(Kernel *k, Value *scalar) {
+  const Op *constant = defined_by(scalar, OP_ARITH_CONSTANT);
+  if (constant)
+    return constant_code(k, scalar->type, &op_attr(constant, "value")->bits);
+  if (!type_is_integral(scalar->type)) {
+    kernel_fail(k, k->fusion, "takes a float that is not a constant; pass it as a tensor");
+    return "";
+  }
+  kernel_include(k, "scalar");
+  Value *index = size_build(&k->host, sizes_find_index(k->lowering->sizes, scalar));
+  return format(k->arena, "op_convert<%s>(%s)", stored_type(k, scalar->type),
+                kernel_parameter(k, index, NO_ACCESS));
+}
+
+static Code emit_from_elements(Scope *s, const Op *op, const Point *point) {
+  Kernel *k = s->k;
+  Code position = index_code(s, point_flatten(k->algebra, point, kernel_shape(k, op->results)));
+  Text choice = {.arena = k->arena};
+  for (int i = 0; i < op->operand_count; i++)
+    if (i + 1 < op->operand_count)
+      text_printf(&choice, "(%s) == %d ? %s : ", position.text, i, scalar_code(k, op_operand(op, i)));
+    else
+      text_append(&choice, scalar_code(k, op_operand(op, i)));
+  return scope_let(s, computed_type(k, op->results->type->element), "v",
+                   (Code){text_string(&choice), position.varies});
+}
+
 static Code emit_op(Scope *s, Value *value, const Point *point) {
   Kernel *k = s->k;
   const Op *op = value->op;
@@ -180,6 +208,7 @@ static Code emit_op(Scope *s, Value *value, const Point *point) {
     code.text = format(k->arena, "op_convert<%s>(%s)", stored_type(k, element), code.text);
     return scope_let(s, computed_type(k, element), "v", code);
   case OP_CONCATENATE: return emit_concatenate(s, op, point);
+  case OP_FROM_ELEMENTS: return emit_from_elements(s, op, point);
   case OP_CONSTANT:
   case OP_ARITH_CONSTANT:
     if (op_attr(op, "value")->count == 1)

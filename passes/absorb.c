@@ -237,7 +237,7 @@ static void absorb(Graph *g, Node *node, Users *users, bool open_new) {
       op_is_view(op) ||
       (open_new
            ? !users->outsider && users->clusters > 1 && pays_to_duplicate(node, users->clusters)
-           : op_is_loop_kind(op) && node->source_bytes < estimated_bytes(op->results));
+           : can_duplicate(op) && node->source_bytes < estimated_bytes(op->results));
   if (duplicates ? duplicate_into_users(g, node, users) : join_one_user(g, node, users))
     return;
   node->feeds_product = false;

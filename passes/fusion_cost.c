@@ -30,6 +30,28 @@ static double instructions(const Op *op) {
   return element_bytes(op->results->type->element) > 4 ? 4 * cost : cost;
 }
 
+bool can_duplicate(const Op *op) {
+  if (!op_is_loop_kind(op))
+    return false;
+  const Type *element = op->results->type->element;
+  switch (op->kind) {
+  case OP_BITCAST_CONVERT:
+  case OP_CEIL:
+  case OP_CLAMP:
+  case OP_CONVERT:
+  case OP_COPY:
+  case OP_FLOOR:
+  case OP_MAXIMUM:
+  case OP_MINIMUM:
+  case OP_NEGATE:
+  case OP_SELECT: return true;
+  case OP_ABS: return operand_type(op, 0)->element == element;
+  case OP_ADD:
+  case OP_SUBTRACT: return type_is_integral(element) || element_bytes(element) >= 4;
+  default: return type_is_integral(element) || !op_has(op, ELEMENTWISE);
+  }
+}
+
 static void estimate_source(Graph *g, Node *node) {
   const Op *op = node->op;
   node->source_ops = !op_is_view(op);
@@ -38,7 +60,7 @@ static void estimate_source(Graph *g, Node *node) {
     if (value_is_leaf(value) || (i && value == op_operand(op, i - 1)))
       continue;
     const Node *source = value->op ? node_of(g, value->op) : NULL;
-    bool recomputed = source && op_is_loop_kind(source->op) &&
+    bool recomputed = source && can_duplicate(source->op) &&
                       source->source_bytes <= estimated_bytes(value) &&
                       node->source_ops + source->source_ops <= MAX_DUPLICATED_OPS;
     node->source_bytes += recomputed ? source->source_bytes : estimated_bytes(value);
@@ -62,7 +84,7 @@ void estimate_sources(Graph *g) {
 /* Sharing reads the sources once, writes the result, and reads it in each of the other kernels. */
 bool pays_to_duplicate(const Node *node, size_t kernels) {
   double others = (double)kernels - 1, bytes = estimated_bytes(node->op->results);
-  return op_is_loop_kind(node->op) && others * node->source_bytes < (others + 1) * bytes;
+  return can_duplicate(node->op) && others * node->source_bytes < (others + 1) * bytes;
 }
 
 static uint64_t mix(uint64_t hash, uintptr_t word) {

@@ -6,6 +6,9 @@
 /* A launch takes about as long as moving this much: a microsecond or two. */
 #define LAUNCH_BYTES 4e6
 
+/* A value has the same bits in each of its uses. So two kernels may both compute it only if neither
+ * is free to approximate it, keep it wider, or contract it into a later op. */
+bool can_duplicate(const Op *op);
 /* Fills in what each node would take to compute anew, and which ones follow a reduce. */
 void estimate_sources(Graph *g);
 /* Whether `kernels` kernels move fewer bytes by each computing the node than by sharing its result.

@@ -108,6 +108,12 @@ static int64_t place_by_size(Arena *arena, Item *items, Item **deaths, size_t co
   return total;
 }
 
+/* From 0 to 1. Equal steps would let a few buffers overtake each other for ever. */
+static double scatter(uint64_t *seed) {
+  *seed = *seed * UINT64_C(6364136223846793005) + 1;
+  return (double)(*seed >> 40) / (1 << 24);
+}
+
 int64_t pack_lifetimes(Arena *arena, Lifetime *buffers, size_t count) {
   Item *items = NEW(arena, Item, count);
   Item **order = NEW(arena, Item *, count), **scratch = NEW(arena, Item *, count);
@@ -117,6 +123,7 @@ int64_t pack_lifetimes(Arena *arena, Lifetime *buffers, size_t count) {
   }
   int64_t peak = 0, best = place_by_size(arena, items, order, count);
   size_t work = count + link_neighbours(arena, items, count, &peak);
+  uint64_t seed = 0;
   int64_t good_enough = saturating_add(peak, peak / 64);
   for (size_t attempt = 1;
        attempt <= MAX_ATTEMPTS && attempt * work <= WORK_BUDGET && best > good_enough; attempt++) {
@@ -125,7 +132,7 @@ int64_t pack_lifetimes(Arena *arena, Lifetime *buffers, size_t count) {
       if (total < best)
         item->buffer->offset = item->offset;
       if (end_of(item) > good_enough)
-        item->priority *= 1.5;
+        item->priority *= 1 + scatter(&seed);
     }
     best = MIN(best, total);
   }

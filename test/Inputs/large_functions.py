@@ -1,9 +1,13 @@
-"""Prints a function of about COUNT ops, in one of the forms that make a naive pass quadratic.
+"""Functions in the forms that make a naive pass quadratic.
 
-large_functions.py FORM COUNT
+large_functions.py FORM COUNT    prints one of about COUNT ops
+large_functions.py LIMIT         times --fuse --plan-memory on 10,000 and 100,000 ops of each form,
+                                 and fails if the one takes over LIMIT times as long as the other
 """
 
 import random
+import resource
+import subprocess
 import sys
 
 MATRIX = "64x64xf32"
@@ -88,5 +92,19 @@ def layers(count):
 
 FORMS = {form.__name__: form for form in (chain, in_place, views, fan, tangle, layers)}
 
-if __name__ == "__main__":
+
+def processor_seconds(source):
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    command = ["gpu-opt", "--fuse", "--plan-memory", "-o", "/dev/null"]
+    subprocess.run(command, input=source, text=True, check=True)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+if sys.argv[1] in FORMS:
     print("\n".join(FORMS[sys.argv[1]](int(sys.argv[2]))))
+else:
+    for name, form in FORMS.items():
+        small, large = (processor_seconds("\n".join(form(n))) for n in (10_000, 100_000))
+        print(f"{name}: {small:.3f} s and {large:.2f} s, {large / small:.1f} times as long")
+        assert large <= float(sys.argv[1]) * small

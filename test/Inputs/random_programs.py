@@ -1,11 +1,11 @@
 """Runs seeded random buffer programs before and after fusion, and reports those that differ.
 
-random_programs.py [--device=ref|cpu] [--seeds=FIRST:END] [--together=N] [--print]
+random_programs.py [--device=ref|cpu|hip|cuda] [--target=ARCH] [--seeds=FIRST:END] [--print]
 
 Each program reads and writes overlapping, strided and reinterpreted views of a few byte buffers, and
 temporaries. Its numbers are integers, or small whole floats, so every order of evaluation gives the
 same bits and the comparison is exact. Several programs share a function, to save on processes. With
-`ref` only the passes are tested; with `cpu` the kernels too.
+`ref` only the passes are tested; with any other device the kernels too.
 """
 
 import argparse
@@ -86,7 +86,7 @@ class Program:
         steps = [self.unary] * 3 + [self.binary] * 6 + [self.reduce, self.product] * 2
         steps += [self.convert, self.select, self.transpose, self.reshape, self.slice, self.fill]
         steps += [self.broadcast, self.concatenate, self.normalise, self.gate, self.fusion]
-        for _ in range(self.random.randint(2, 14)):
+        for _ in range(self.random.randint(2, 60 if seed % 50 == 49 else 12)):
             self.random.choice(steps)()
         for buffer in self.readable[-2:]:
             self.op("copy", buffer, self.argument(buffer.shape, buffer.element))
@@ -344,7 +344,7 @@ def function_of(programs):
     return f"func.func @main({arguments}) {{\n{lines}  return\n}}\n"
 
 
-def failure_of(seeds, pipeline, device):
+def failure_of(seeds, pipeline, device, target):
     """What went wrong, or None."""
     programs = [Program(seed) for seed in seeds]
     with tempfile.TemporaryDirectory() as name:
@@ -356,7 +356,7 @@ def failure_of(seeds, pipeline, device):
             data = numbers.bytes(math.prod(x.shape) * BYTES[x.element])
             array = numpy.frombuffer(data, f"<i{BYTES[x.element]}").reshape(x.shape)
             numpy.save(folder / "in" / f"arg{i}.npy", array)
-        lower = "" if device == "ref" else "--lower-to-hip=target=gfx942"
+        lower = "" if device == "ref" else f"--lower-to-hip=target={target}"
         for command in [
             "gpu-run source.mlir --device=ref --input=in --output=want",
             f"gpu-opt source.mlir {pipeline} --to-buffers --plan-memory {lower} -o fused.mlir",
@@ -375,8 +375,9 @@ def failure_of(seeds, pipeline, device):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", default="ref")
+    parser.add_argument("--target", default="gfx942")
     parser.add_argument("--seeds", default="0:100")
-    parser.add_argument("--together", type=int, default=10)
+    parser.add_argument("--together", type=int, default=10, help="programs to a function")
     parser.add_argument("--print", action="store_true", help="print the function instead")
     options = parser.parse_args()
     seeds = range(*map(int, options.seeds.split(":")))
@@ -387,8 +388,8 @@ def main():
     for start in range(0, len(seeds), options.together):
         group = seeds[start : start + options.together]
         pipeline = PIPELINES[group[0] // options.together % len(PIPELINES)]
-        if failure := failure_of(group, pipeline, options.device):
-            alone = ((s, failure_of([s], pipeline, options.device)) for s in group)
+        if failure := failure_of(group, pipeline, options.device, options.target):
+            alone = ((s, failure_of([s], pipeline, options.device, options.target)) for s in group)
             culprit, failure = next((pair for pair in alone if pair[1]), (group, failure))
             print(f"seed {culprit} with {pipeline}: {failure}", flush=True)
             failures += 1

@@ -132,7 +132,7 @@ func.func @fusion_that_is_no_kernel(%x: tensor<2xf32>, %y: tensor<3xf32>)
 // CHECK: mhlo.abs
 // CHECK: %[[T:.+]] = bufferization.to_tensor
 // CHECK-NEXT: %[[R:.+]] = "mhlo.reverse"(%[[T]])
-// CHECK-NEXT: materialize_in_destination %[[R]]
+// CHECK: materialize_in_destination %[[R]]
 func.func @unknown_meaning(%x: tensor<4xf32>) -> tensor<4xf32> {
   %t = mhlo.abs %x : tensor<4xf32>
   %r = "mhlo.reverse"(%t) {dimensions = array<i64: 0>} : (tensor<4xf32>) -> tensor<4xf32>

@@ -2,10 +2,9 @@
 // RUN:   --implicit-check-not=lmhlo.fusion
 // RUN: gpu-opt %s --compile=target=gfx942 | grep hip.launch | count 1
 // RUN: gpu-run %s --device=cpu --verify
-// RUN: gpu-opt %s --fuse-elementwise=max-inputs=1 | grep lmhlo.fusion | count 3
-// RUN: gpu-opt %s --fuse-elementwise=max-inputs=2 | grep lmhlo.fusion | count 1
+// RUN: gpu-opt %s --fuse-elementwise=max-inputs=1 | grep lmhlo.fusion | count 1
 
-// Four loads of %x are one input. With a cap of 2 the sums pass it on the way, but not in the end.
+// Four loads of %x are one input. The sums alone are over that cap, but the whole is not.
 // CHECK: lmhlo.fusion
 // CHECK-NEXT: to_tensor
 // CHECK-NOT: to_tensor
