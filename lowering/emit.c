@@ -174,7 +174,8 @@ static Code emit_from_elements(Scope *s, const Op *op, const Point *point) {
   Text choice = {.arena = k->arena};
   for (int i = 0; i < op->operand_count; i++)
     if (i + 1 < op->operand_count)
-      text_printf(&choice, "(%s) == %d ? %s : ", position.text, i, scalar_code(k, op_operand(op, i)));
+      text_printf(&choice, "(%s) == %d ? %s : ", position.text, i,
+                  scalar_code(k, op_operand(op, i)));
     else
       text_append(&choice, scalar_code(k, op_operand(op, i)));
   return scope_let(s, computed_type(k, op->results->type->element), "v",
