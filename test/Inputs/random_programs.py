@@ -2,10 +2,10 @@
 
 random_programs.py [--device=ref|cpu|hip|cuda] [--target=ARCH] [--seeds=FIRST:END] [--print]
 
-Each program reads and writes overlapping, strided and reinterpreted views of a few byte buffers, and
-temporaries. Its numbers are integers, or small whole floats, so every order of evaluation gives the
-same bits and the comparison is exact. Several programs share a function, to save on processes. With
-`ref` only the passes are tested; with any other device the kernels too.
+Each program reads and writes overlapping, strided and reinterpreted views of a few byte buffers,
+and temporaries. Its numbers are integers, or small whole floats, so every order of evaluation
+gives the same bits and the comparison is exact. Several programs share a function, to save on
+processes. With `ref` only the passes are tested; with any other device the kernels too.
 """
 
 import argparse
@@ -238,7 +238,7 @@ class Program:
             return
         steps = [self.random.choice([1, 1, 2]) for _ in x.shape]
         starts = [self.random.choice([0, size // 2]) for size in x.shape]
-        shape = [len(range(*bounds)) for bounds in zip(starts, x.shape, steps)]
+        shape = [len(range(*bounds)) for bounds in zip(starts, x.shape, steps, strict=True)]
         if SYMBOLIC_SIZE not in shape:
             extra = f"start_indices = {integers(starts)}, limit_indices = {integers(x.shape)}"
             extra = f"{{{extra}, strides = {integers(steps)}}}"
@@ -260,7 +260,7 @@ class Program:
         x = self.input(rank=self.random.choice([0, 1, 1, 2]))
         shape = list(self.shape(len(x.shape) + 1))
         dimensions = self.random.sample(range(len(shape)), len(x.shape))
-        for size, target in zip(x.shape, dimensions):
+        for size, target in zip(x.shape, dimensions, strict=True):
             shape[target] = shape[target] if size == 1 else size
         self.binary(self.spread(x, dimensions, shape))
 
@@ -329,7 +329,7 @@ class Program:
         outputs = [self.output(x.shape, x.element) for _ in range(2)]
         self.lines.append('"lmhlo.fusion"() ({')
         a, b = (self.define(f"bufferization.to_tensor {z.name} : {z.type}") for z in (x, y))
-        for name, z in zip(["add", "subtract"], outputs):
+        for name, z in zip(["add", "subtract"], outputs, strict=True):
             value = self.define(f"mhlo.{name} {a}, {b} : {tensor}")
             self.lines.append(
                 f"bufferization.materialize_in_destination {value} in writable {z.name}"

@@ -1,4 +1,4 @@
-"""Plans seeded functions of temporaries, and checks each workspace against the peak of live bytes."""
+"""Plans seeded functions of temporaries, and holds each workspace to the peak of live bytes."""
 
 import random
 import re
@@ -15,7 +15,9 @@ def function(seed):
     last, lines = list(range(count)), []
     for i, size in enumerate(sizes):
         used = {max(i - 1, 0), max(i - choose.randint(1, reach), 0), i}
-        names, types = zip(*((f"%t{j}", f"memref<{sizes[j]}xi8>") for j in sorted(used)))
+        names, types = zip(
+            *((f"%t{j}", f"memref<{sizes[j]}xi8>") for j in sorted(used)), strict=True
+        )
         lines.append(f"%t{i} = memref.alloc() : memref<{size}xi8>")
         lines.append(f'"lmhlo.infeed"({", ".join(names)}) : ({", ".join(types)}) -> ()')
         for j in used:
@@ -36,7 +38,9 @@ for text, (_, sizes, last) in zip(planned.split("func.func")[1:], cases, strict=
     for time in range(len(sizes)):
         alive = sorted((offsets[i], sizes[i]) for i in range(time + 1) if last[i] >= time)
         ends = [offset for offset, _ in alive[1:]] + [total]
-        assert all(o % 256 == 0 and o + size <= end for (o, size), end in zip(alive, ends))
+        assert all(
+            o % 256 == 0 and o + size <= end for (o, size), end in zip(alive, ends, strict=True)
+        )
         peak = max(peak, sum(size for _, size in alive))
     ratios.append(total / peak)
 print(f"workspace over peak: {sum(ratios) / len(ratios):.3f} on average, {max(ratios):.3f} at most")
