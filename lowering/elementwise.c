@@ -74,7 +74,7 @@ static bool is_stored(const Value *value, int depth) {
 Code settle(Scope *s, Value *value, Code code) {
   Kernel *k = s->k;
   const Op *op = value->op;
-  bool rounded = op->kind == OP_CONVERT || op->kind == OP_BITCAST_CONVERT;
+  bool rounded = op->kind == OP_CONVERT;
   bool in_reducer = op_parent(op)->kind == OP_REDUCE;
   if (!is_narrow(value->type) || rounded || in_reducer ||
       !(float_bits(value->type) == 8 || need_of(k, value) == NEED_BITS ||
@@ -142,9 +142,6 @@ const char *elementwise_code(Kernel *k, const Op *op, const Code *operands) {
     return string_is(computed_type(k, from), result)
                ? operands[0].text
                : format(k->arena, "op_convert<%s>(%s)", result, operands[0].text);
-  case OP_BITCAST_CONVERT:
-    return format(k->arena, "widen(bit_cast<%s>(narrow<%s>(%s)))", result, stored_type(k, from),
-                  operands[0].text);
   default: break;
   }
   bool has_quick = op->kind == OP_EXPONENTIAL || op->kind == OP_LOGISTIC || op->kind == OP_TANH ||

@@ -5,6 +5,8 @@
 
 #include <inttypes.h>
 
+enum { MOST_NAMES = 200000 };
+
 static bool is_broadcast(const Op *op) {
   return op->kind == OP_BROADCAST || op->kind == OP_BROADCAST_IN_DIM ||
          op->kind == OP_DYNAMIC_BROADCAST;
@@ -104,13 +106,15 @@ static Code both(Scope *s, Code first, const char *form, Code second) {
   return (Code){text, first.varies || second.varies};
 }
 
+static Code emit_bits(Scope *s, Value *value, const Point *point);
+
 /* Each input is computed under a guard, which keeps its loads inside its buffers. */
-static Code emit_concatenate(Scope *s, const Op *op, const Point *point) {
+static Code emit_concatenate(Scope *s, const Op *op, const Point *point, bool as_bits) {
   Kernel *k = s->k;
   size_t axis = (size_t)op_integer(op, "dimension", 0);
   const Index *along = point->at[axis], *at[MAX_RANK];
   memcpy(at, point->at, point->rank * sizeof *at);
-  const char *type = computed_type(k, op->results->type->element);
+  const char *type = (as_bits ? stored_type : computed_type)(k, op->results->type->element);
   Code outer = s->guard, result = {0};
   int64_t total = op->results->type->shape.at[axis], end = 0;
   for (int i = 0; i < op->operand_count; i++) {
@@ -127,7 +131,8 @@ static Code emit_concatenate(Scope *s, const Op *op, const Point *point) {
       inside = scope_let(s, "bool", "inside", inside);
     at[axis] = index_subtract(k->algebra, along, index_constant(k->algebra, start));
     s->guard = inside;
-    Code piece = emit_value(s, op_operand(op, i), point_create(k->algebra, at, point->rank));
+    Code piece = (as_bits ? emit_bits : emit_value)(s, op_operand(op, i),
+                                                    point_create(k->algebra, at, point->rank));
     s->guard = outer;
     result = !result.text ? piece
                           : scope_let(s, type, "v",
@@ -182,33 +187,77 @@ static Code emit_from_elements(Scope *s, const Op *op, const Point *point) {
                    (Code){text_string(&choice), position.varies});
 }
 
+/* Working the point out again could give an equal one that does not look it. */
+static const Point *source_point(Scope *s, const Op *move, const Point *point) {
+  return scope_position(s, move->results) == point ? scope_position(s, op_operand(move, 0))
+                                                   : point_before(s->k, move, point);
+}
+
+/* Whether the value's bits come from memory or a bitcast, with no arithmetic on the way. */
+static bool has_given_bits(const Value *value, bool through_concatenate) {
+  while (value->op && only_moves(value->op))
+    value = op_operand(value->op, 0);
+  const Op *op = value->op;
+  bool joins = op && op->kind == OP_CONCATENATE;
+  for (int i = 0; joins && through_concatenate && i < op->operand_count; i++)
+    joins = has_given_bits(op_operand(op, i), false);
+  return joins || (op && (op->kind == OP_TO_TENSOR || op->kind == OP_BITCAST_CONVERT));
+}
+
+static Code emit_given_bits(Scope *s, const Op *op, const Point *point) {
+  Kernel *k = s->k;
+  if (op->kind == OP_TO_TENSOR)
+    return emit_load(s, address_of(k, op_operand(op, 0), point));
+  if (op->kind == OP_CONCATENATE)
+    return emit_concatenate(s, op, point, true);
+  if (only_moves(op))
+    return emit_bits(s, op_operand(op, 0), source_point(s, op, point));
+  const char *type = stored_type(k, op->results->type->element);
+  Code code = emit_bits(s, op_operand(op, 0), point);
+  code.text = format(k->arena, "bit_cast<%s>(%s)", type, code.text);
+  return scope_let(s, type, "bits", code);
+}
+
+/* The value as it is stored. A way through float and back would change the bits of a NaN. */
+static Code emit_bits(Scope *s, Value *value, const Point *point) {
+  Kernel *k = s->k;
+  if (!has_given_bits(value, true) || !ints_product(value->type->shape) ||
+      k->name_count > MOST_NAMES) {
+    Code code = emit_value(s, value, point);
+    code.text = format(k->arena, "narrow<%s>(%s)", stored_type(k, value->type->element), code.text);
+    return code;
+  }
+  const Code *known = scope_recall(s, value->op, point);
+  return known ? *known : scope_remember(s, value->op, point, emit_given_bits(s, value->op, point));
+}
+
+Code widened(Kernel *k, Code stored) {
+  return (Code){format(k->arena, "widen(%s)", stored.text), stored.varies};
+}
+
 static Code emit_op(Scope *s, Value *value, const Point *point) {
   Kernel *k = s->k;
   const Op *op = value->op;
   const Type *element = value->type->element;
+  Code code;
+  if (op->kind == OP_TO_TENSOR || op->kind == OP_BITCAST_CONVERT) {
+    code = emit_given_bits(s, op, point);
+    return string_is(computed_type(k, element), stored_type(k, element))
+               ? code
+               : scope_let(s, computed_type(k, element), "v", widened(k, code));
+  }
   if (op_has(op, ELEMENTWISE))
     return emit_elementwise(s, op, point);
-  if (only_moves(op)) {
-    /* Working the point out again could give an equal one that does not look it. */
-    const Point *source = scope_position(s, value) == point ? scope_position(s, op_operand(op, 0))
-                                                            : point_before(k, op, point);
-    return emit_value(s, op_operand(op, 0), source);
-  }
-  Code code;
+  if (only_moves(op))
+    return emit_value(s, op_operand(op, 0), source_point(s, op, point));
   switch (op->kind) {
-  case OP_TO_TENSOR:
-    code = emit_load(s, address_of(k, op_operand(op, 0), point));
-    if (!string_is(computed_type(k, element), stored_type(k, element)))
-      code = scope_let(s, computed_type(k, element), "v",
-                       (Code){format(k->arena, "widen(%s)", code.text), code.varies});
-    return code;
   case OP_IOTA:
   case OP_DYNAMIC_IOTA:
     kernel_include(k, "scalar");
     code = index_code(s, point->at[op_integer(op, "iota_dimension", 0)]);
     code.text = format(k->arena, "op_convert<%s>(%s)", stored_type(k, element), code.text);
     return scope_let(s, computed_type(k, element), "v", code);
-  case OP_CONCATENATE: return emit_concatenate(s, op, point);
+  case OP_CONCATENATE: return emit_concatenate(s, op, point, false);
   case OP_FROM_ELEMENTS: return emit_from_elements(s, op, point);
   case OP_CONSTANT:
   case OP_ARITH_CONSTANT:
@@ -223,7 +272,6 @@ static Code emit_op(Scope *s, Value *value, const Point *point) {
 }
 
 Code emit_value(Scope *s, Value *value, const Point *point) {
-  enum { MOST_NAMES = 200000 };
   const Code *known = scope_recall(s, value, point);
   if (known)
     return *known;
@@ -240,6 +288,10 @@ Code emit_stored(Scope *s, Value *value, const Point *point) {
   const Op *convert = defined_by(value, OP_CONVERT);
   const FloatFormat *from = convert ? operand_type(convert, 0)->element->format : NULL,
                     *to = value->type->element->format;
+  if (to && to->bits < 32 && has_given_bits(value, true)) {
+    Code bits = emit_bits(s, value, point);
+    return (Code){bits.text, bits.varies, .narrow = true};
+  }
   return emit_value(
       s, from && to && from->bits == 32 && to->bits < 32 ? op_operand(convert, 0) : value, point);
 }

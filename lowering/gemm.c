@@ -107,7 +107,7 @@ void gemm_define_finish(const Gemm *g, int run, bool returns_first) {
       return;
     Code code = emit_stored(s, value, scope_position(s, value));
     if (returns_first && !i)
-      first = emit_gather(s, "float", code);
+      first = emit_gather(s, "float", code.narrow ? widened(k, code) : code);
     else
       emit_store(s, address, code, "inside");
   }

@@ -1,7 +1,8 @@
 #include "kernel.h"
 #include "dialects/forms.h"
 #include "ir/buffer.h"
-#include "syntax/printer.h"
+
+#include <stdlib.h>
 
 Kernel *kernel_create(Lowering *lowering, Arena *arena, Op *fusion, Assumptions assumptions) {
   Kernel *k = NEW(arena, Kernel, 1);
@@ -90,26 +91,33 @@ static const Index *stated_stride(Kernel *k, const Op *cast, int dimension) {
   return index_of(k, sizes_find_index(k->lowering->sizes, op_operand(cast, operand)));
 }
 
+/* The dimension that is `position` places from the outermost, in a layout without gaps. */
+static size_t dense_dimension(const Type *type, size_t position) {
+  const Attr *map = type->layout;
+  bool permutes = map && map->kind != ATTR_STRIDED && map->count > 1;
+  return permutes ? (size_t)attr_integer_value(attr_item(map, position)) : position;
+}
+
+/* A `?` that nothing states steps over all the other strides, as the runtime lays such buffers out.
+ */
 const Point *kernel_strides(Kernel *k, Value *buffer) {
-  const Type *type = buffer->type;
-  const Index *strides[MAX_RANK], *row_major = index_constant(k->algebra, 1);
+  Algebra *a = k->algebra;
+  const Point *shape = kernel_shape(k, buffer);
+  const Index *strides[MAX_RANK] = {0}, *one = index_constant(a, 1), *reach = one;
   Layout layout;
-  memref_layout(type, &layout);
-  for (int i = type_rank(type); i-- > 0;) {
-    strides[i] = row_major;
-    if (layout.strides[i] != DYNAMIC)
-      strides[i] = index_constant(k->algebra, layout.strides[i]);
-    else if (defined_by(buffer, OP_REINTERPRET_CAST))
-      strides[i] = stated_stride(k, buffer->op, i);
-    else if (type->layout)
-      kernel_fail(k, k->fusion,
-                  format(k->arena,
-                         "is not supported on %s: a stride that is '?' must come from "
-                         "'memref.reinterpret_cast'",
-                         type_text(k->m, type)));
-    row_major = index_multiply(k->algebra, row_major, kernel_size(k, (Extent){buffer, i}));
-  }
-  return point_create(k->algebra, strides, type->shape.count);
+  memref_layout(buffer->type, &layout);
+  for (int choosing = 0; choosing < 2; choosing++)
+    for (size_t position = shape->rank; position-- > 0;) {
+      size_t i = dense_dimension(buffer->type, position);
+      if ((layout.strides[i] == DYNAMIC) != choosing)
+        continue;
+      const Index *step = choosing ? reach : index_constant(a, llabs(layout.strides[i]));
+      reach = index_add(a, reach, index_multiply(a, index_subtract(a, shape->at[i], one), step));
+      strides[i] = !choosing                                 ? index_constant(a, layout.strides[i])
+                   : defined_by(buffer, OP_REINTERPRET_CAST) ? stated_stride(k, buffer->op, (int)i)
+                                                             : step;
+    }
+  return point_create(a, strides, shape->rank);
 }
 
 const char *stored_type(Kernel *k, const Type *element) {

@@ -25,17 +25,26 @@ static void assume(Lowering *lowering, Arena *arena, Assumptions *assumptions, E
     PUSH(arena, *assumptions, (Assumption){size, unit});
 }
 
+/* The last dimension whose stride is 1, or else the last of all. A tensor has none. */
+static int contiguous_dimension(const Type *type) {
+  Layout layout;
+  if (type->kind != TYPE_MEMREF || !memref_layout(type, &layout))
+    return -1;
+  for (int i = type_rank(type); i-- > 0;)
+    if (layout.strides[i] == 1)
+      return i;
+  return type_rank(type) - 1;
+}
+
 /* The usual case of a fusion's symbolic sizes: rows of whole 16-byte accesses, and nothing huge. */
 static Assumptions usual_case(Lowering *lowering, Arena *arena, const Op *fusion) {
   Assumptions assumptions = {0};
   FOR_EACH_OP (op, op_body(fusion))
     for (int i = 0; i < op_port_count(op); i++) {
       const Type *type = port_type(op, i);
-      for (int j = 0; j < type_rank(type); j++) {
-        bool contiguous = type->kind == TYPE_MEMREF && j == type_rank(type) - 1;
+      for (int j = 0; j < type_rank(type); j++)
         assume(lowering, arena, &assumptions, (Extent){op_port(op, i), j},
-               contiguous ? 16 / element_bytes(type->element) : 1);
-      }
+               j == contiguous_dimension(type) ? 16 / element_bytes(type->element) : 1);
     }
   return assumptions;
 }

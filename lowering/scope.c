@@ -204,10 +204,11 @@ void emit_store(Scope *s, Address address, Code value, const char *condition) {
   const Type *element = address.buffer->type->element;
   const char *buffer = kernel_parameter(k, address.buffer, WRITE), *type = stored_type(k, element);
   const char *test = condition ? format(k->arena, "if (%s) ", condition) : "";
+  const char *given = value.narrow ? type : computed_type(k, element);
   const Index *first;
   int64_t bytes;
   if (address_is_run(k, address, s->lane, s->run, &first, &bytes)) {
-    const char *run = emit_gather(s, computed_type(k, element), value);
+    const char *run = emit_gather(s, given, value);
     text_printf(&s->after, "%sstore<%" PRId64 ">(%s + (%s), narrow_run<%s>(%s));\n", test, bytes,
                 buffer, index_code(s, first).text, type, run);
   } else if (s->run == 1) {
@@ -216,7 +217,7 @@ void emit_store(Scope *s, Address address, Code value, const char *condition) {
   } else {
     const char *offsets =
         emit_gather(s, is_wide(address.offset) ? "i64" : "int", index_code(s, address.offset));
-    const char *run = emit_gather(s, computed_type(k, element), value);
+    const char *run = emit_gather(s, given, value);
     text_printf(
         &s->after,
         "UNROLL for (int lane = 0; lane < %d; lane++) %s%s[%s[lane]] = narrow<%s>(%s[lane]);\n",

@@ -7,10 +7,11 @@
 
 #include "kernel.h"
 
-/* A C++ expression, and whether it differs between lanes. */
+/* A C++ expression. */
 typedef struct Code {
   const char *text;
-  bool varies;
+  bool varies; /* Between lanes. */
+  bool narrow; /* It has a type that is only stored, not the one that computes with that. */
 } Code;
 
 /* An element of a buffer. */
@@ -67,8 +68,9 @@ void emit_store(Scope *s, Address address, Code value, const char *condition);
 
 /* The value, in the type that computes with it. */
 Code emit_value(Scope *s, Value *value, const Point *point);
-/* The same for a store, which will do the rounding. */
+/* The same for a store, which will do the rounding. What is only moved stays narrow. */
 Code emit_stored(Scope *s, Value *value, const Point *point);
+Code widened(Kernel *k, Code stored);
 /* Follows a value that is only moved back to its buffer. */
 bool trace_load(Kernel *k, Value *value, const Point *point, Address *address);
 

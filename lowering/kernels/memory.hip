@@ -58,11 +58,17 @@ template <> struct Narrow<bf16> {
   static DEVICE bf16 from(float x) { return to_bf16(x); }
 };
 
-template <class T, class Wide> DEVICE T narrow(Wide x) { return Narrow<T>::from(x); }
+template <class T, class Wide> DEVICE T narrow(Wide x) {
+  if constexpr (is_same<T, Wide>)
+    return x;
+  else
+    return Narrow<T>::from(x);
+}
+
 template <class T, class Wide> DEVICE Wide round_to(Wide x) { return widen(narrow<T>(x)); }
 
 template <class T, class Wide, int N> DEVICE Run<T, N> narrow_run(const Run<Wide, N> &wide) {
-  if constexpr (N % 2 == 0 && (is_same<T, f16> || is_same<T, bf16>)) {
+  if constexpr (N % 2 == 0 && is_same<Wide, float> && (is_same<T, f16> || is_same<T, bf16>)) {
     Run<u32, N / 2> pairs;
     UNROLL
     for (int i = 0; i < N / 2; i++)

@@ -26,14 +26,6 @@ func.func @unfused(%x: memref<4xf32>) {
 
 // -----
 
-func.func @unknown_stride(%x: memref<4xf32, strided<[?]>>, %y: memref<4xf32>) {
-  // expected-error @below {{a stride that is '?' must come from 'memref.reinterpret_cast'}}
-  "lmhlo.copy"(%x, %y) : (memref<4xf32, strided<[?]>>, memref<4xf32>) -> ()
-  return
-}
-
-// -----
-
 func.func @two_sizes(%x: memref<4xf32>, %y: memref<5xf32>) {
   "lmhlo.fusion"() ({
     %0 = mhlo.constant dense<1.0> : tensor<4xf32>
