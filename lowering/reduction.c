@@ -4,16 +4,25 @@
 
 #include <math.h>
 
-/* The op of a region that only applies it to its two arguments, if that op has an identity. */
-static const Op *simple_combiner(const Op *reduce) {
+/* Whether a region gives this result by one op with an identity, on that result's two arguments. */
+static bool combines_simply(const Op *reduce, int result) {
   const Block *body = op_body(reduce);
-  const Op *op = body->first;
-  bool simple = reduce->result_count == 1 && op->next == body->last && op_has(op, COMMUTATIVE) &&
-                op_operand(body->last, 0) == op->results &&
-                op_operand(op, 0) != op_operand(op, 1) && !op_operand(op, 0)->op &&
-                !op_operand(op, 1)->op;
-  bool ordered = simple && (op->kind == OP_MAXIMUM || op->kind == OP_MINIMUM);
-  return simple && !(ordered && op->results->type->element->kind == TYPE_COMPLEX) ? op : NULL;
+  const Op *op = op_operand(body->last, result)->op;
+  if (!op || !op_has(op, COMMUTATIVE))
+    return false;
+  Value *x = body->arguments.at[result], *y = body->arguments.at[reduce->result_count + result];
+  bool ordered = op->kind == OP_MAXIMUM || op->kind == OP_MINIMUM;
+  return ((op_operand(op, 0) == x && op_operand(op, 1) == y) ||
+          (op_operand(op, 0) == y && op_operand(op, 1) == x)) &&
+         !(ordered && op->results->type->element->kind == TYPE_COMPLEX);
+}
+
+/* That op, if every result has one. Otherwise another result may depend on this one's seed. */
+static const Op *simple_combiner(const Op *reduce, int result) {
+  for (int i = 0; i < reduce->result_count; i++)
+    if (!combines_simply(reduce, i))
+      return NULL;
+  return op_operand(op_body(reduce)->last, result)->op;
 }
 
 static const Type *accumulator_of(Kernel *k, const Type *element) {
@@ -73,9 +82,9 @@ static const char *combine_field(const Reduction *r, Scope *s, Op *reduce, int r
  * Any other region has only the initial value to start from, as its specification allows. */
 static const char *seed_field(const Reduction *r, Scope *s, Op *reduce, int result, int field,
                               const void *context) {
-  const Op *combiner = simple_combiner(reduce);
+  const Op *combiner = simple_combiner(reduce, result);
   return combiner
-             ? identity_code(r->k, combiner->kind, reduce->results->type->element)
+             ? identity_code(r->k, combiner->kind, combiner->results->type->element)
              : emit_value(s, op_operand(reduce, reduce->result_count + result), no_point(r)).text;
 }
 
@@ -157,9 +166,10 @@ static const char *bind_field(const Reduction *r, Scope *s, Op *reduce, int resu
   const Place *place = context;
   Kernel *k = r->k;
   Code code = {format(k->arena, "%s.a%d", place->partial.text, field), place->partial.varies};
-  const Op *combiner = simple_combiner(reduce);
+  const Op *combiner = simple_combiner(reduce, result);
   if (combiner) {
-    Code operands[] = {emit_value(s, op_operand(reduce, 1), no_point(r)), code};
+    Code operands[] = {
+        emit_value(s, op_operand(reduce, reduce->result_count + result), no_point(r)), code};
     code.text = elementwise_code(k, combiner, operands);
   }
   Value *value = &reduce->results[result];
