@@ -38,6 +38,13 @@ static bool read_tolerance(Diag *diag, const Settings *s, const char *name, doub
          diag_error(diag, NOWHERE, "option '--%s' needs --verify or --expect", name);
 }
 
+/* Whoever writes such a name wants a file, and would be misled by a folder. */
+static bool names_tensor_file(const char *path) {
+  const char *suffix = path ? strrchr(path, '.') : NULL;
+  return suffix && (string_is(suffix, ".npy") || string_is(suffix, ".npz") ||
+                    string_is(suffix, ".safetensors"));
+}
+
 static bool check_combination(Diag *diag, const Settings *s) {
   static const char *const of_a_run[] = {"input",  "random-inputs", "output", "expect",
                                          "verify", "bench",         "device"};
@@ -51,6 +58,11 @@ static bool check_combination(Diag *diag, const Settings *s) {
       return diag_error(diag, NOWHERE, "option '--%s' expects a value, %s", a->option->name,
                         a->option->value_name);
   }
+  if (names_tensor_file(s->output))
+    return diag_error(diag, NOWHERE,
+                      "option '--output' expects a folder for outN.npy and argN.npy, and '%s' "
+                      "names a file",
+                      s->output);
   return !s->json || s->bench || diag_error(diag, NOWHERE, "option '--json' needs --bench");
 }
 

@@ -91,4 +91,5 @@ Path("out/arg3.npy").mkdir(parents=True)
 Path("out/arg2.npy").write_text("earlier")
 refused(ADD, "cannot write 'out/arg3.npy'", "--input=0=x.npy", "--random-inputs", "--output=out")
 assert Path("out/arg2.npy").read_text() == "earlier" and len(list(Path("out").iterdir())) == 2
-refused(HALF, "cannot create the folder 'x.npy'", "--output=x.npy")
+refused(HALF, "cannot create the folder 'x.npy/out'", "--output=x.npy/out")
+refused(HALF, "expects a folder for outN.npy and argN.npy, and 'y.npy' names", "--output=y.npy")
