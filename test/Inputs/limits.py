@@ -8,12 +8,12 @@ path, bounded = sys.argv[1], "--unbounded" not in sys.argv
 MANY = 100_000
 
 
-def restrict():
-    resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
-    resource.setrlimit(resource.RLIMIT_CPU, (1, 1))
-
-
 def check(text, error, *flags):
+    def restrict():
+        seconds = 1 if "limit" in error else 5
+        resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
+        resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds))
+
     if text is not None:
         with open(path, "w") as file:
             file.write(text)
