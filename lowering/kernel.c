@@ -40,13 +40,14 @@ const char *kernel_name(Kernel *k, const char *prefix) {
 
 const char *kernel_parameter(Kernel *k, Value *value, Access access) {
   bool buffer = value->type->kind == TYPE_MEMREF;
-  for (Parameter *known = k->parameters.at; known && known < k->parameters.at + k->parameters.count;
-       known++)
+  for (size_t i = 0; i < k->parameters.count; i++) {
+    Parameter *known = &k->parameters.at[i];
     if (known->value == value || (buffer && known->value->type->kind == TYPE_MEMREF &&
                                   buffers_identical(known->value, value))) {
       known->access |= access;
       return known->name;
     }
+  }
   const char *name = format(k->arena, "%s%zu",
                             buffer                            ? "buffer"
                             : value->type->kind == TYPE_INDEX ? "size"
@@ -126,7 +127,7 @@ const char *stored_type(Kernel *k, const Type *element) {
     kernel_include(k, "complex");
     return format(k->arena, "Complex<%s>", stored_type(k, element->element));
   }
-  if (element->kind != TYPE_FLOAT)
+  if (!element->format)
     return format(k->arena, "%c%d",
                   element->signedness == UNSIGNED && element->width > 1 ? 'u' : 'i',
                   element->width);
