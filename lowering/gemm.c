@@ -2,6 +2,7 @@
 #include "gemm.h"
 #include "dialects/product.h"
 
+#include <assert.h>
 #include <inttypes.h>
 
 static const Index *group_size(const Gemm *g, Operand operand, Ints dimensions) {
@@ -198,6 +199,7 @@ bool lower_gemm(Kernel *k) {
     if (op->kind == OP_DOT_GENERAL && (!g.products || (g.products == 1 && can_pair(g.dots[0], op))))
       g.dots[g.products++] = op;
   }
+  assert(g.products); /* Named gemms have been decomposed. */
   choose_types(&g);
   orient(&g, g.products == 2 && op_operand(g.dots[0], LHS) != op_operand(g.dots[1], LHS));
   Matrix result;
