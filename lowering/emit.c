@@ -7,24 +7,15 @@
 
 enum { MOST_NAMES = 200000 };
 
-static bool is_broadcast(const Op *op) {
-  return op->kind == OP_BROADCAST || op->kind == OP_BROADCAST_IN_DIM ||
-         op->kind == OP_DYNAMIC_BROADCAST;
-}
-
-static bool is_reshape(const Op *op) {
-  return op->kind == OP_RESHAPE || op->kind == OP_DYNAMIC_RESHAPE;
-}
-
 static bool only_moves(const Op *op) {
-  return is_broadcast(op) || is_reshape(op) || op->kind == OP_TRANSPOSE || op->kind == OP_SLICE ||
-         op->kind == OP_COPY;
+  return op_is_broadcast(op) || op_is_reshape(op) || op->kind == OP_TRANSPOSE ||
+         op->kind == OP_SLICE || op->kind == OP_COPY;
 }
 
 const Point *point_before(Kernel *k, const Op *op, const Point *point) {
   Algebra *a = k->algebra;
   Value *input = op_operand(op, 0);
-  if (is_reshape(op))
+  if (op_is_reshape(op))
     return point_reshape(a, point, kernel_shape(k, op->results), kernel_shape(k, input));
   const Index *at[MAX_RANK];
   for (size_t i = 0; i < input->type->shape.count; i++) {
@@ -33,7 +24,7 @@ const Point *point_before(Kernel *k, const Op *op, const Point *point) {
     else if (op->kind == OP_SLICE)
       at[i] = index_add(a, index_scale(a, point->at[i], op_list(k->m, op, "strides").at[i]),
                         index_constant(a, op_list(k->m, op, "start_indices").at[i]));
-    else if (is_broadcast(op))
+    else if (op_is_broadcast(op))
       at[i] = input->type->shape.at[i] == 1 ? index_constant(a, 0)
                                             : point->at[broadcast_dimensions(k->m, op).at[i]];
     else
@@ -64,7 +55,7 @@ void scope_bind(Scope *s, Value *value, const Point *point, Code code) {
 static const Point *point_after(Kernel *k, const Op *op, const Point *point) {
   Algebra *a = k->algebra;
   const Point *from = kernel_shape(k, op_operand(op, 0)), *to = kernel_shape(k, op->results);
-  if (is_reshape(op))
+  if (op_is_reshape(op))
     return point_reshape(a, point, from, to);
   if (op->kind == OP_SLICE || point_product(a, from) != point_product(a, to))
     return NULL;

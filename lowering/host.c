@@ -72,12 +72,8 @@ Value *host_size(Kernel *k, const Index *size) {
   return sum;
 }
 
-static Value *host_compare(Kernel *k, const char *predicate, Value *lhs, int64_t rhs) {
-  int64_t code = 0;
-  while (!string_is(predicate_names[code], predicate))
-    code++;
-  return build_value(&k->host, OP_CMPI, VALUES(lhs, host_constant(k, rhs)), type_integer(k->m, 1),
-                     DICTIONARY(k->m, {"predicate", attr_i64(k->m, code)}));
+static Value *host_compare(Kernel *k, Predicate predicate, Value *lhs, int64_t rhs) {
+  return build_compare(&k->host, predicate, lhs, host_constant(k, rhs));
 }
 
 Value *host_assumptions_hold(Kernel *k) {
@@ -85,12 +81,12 @@ Value *host_assumptions_hold(Kernel *k) {
   for (size_t i = 0; i < k->assumptions.count; i++) {
     Assumption assumption = k->assumptions.at[i];
     Value *size = host_symbol(k, assumption.size);
-    Value *holds = build_binary(&k->host, OP_ANDI, host_compare(k, "sgt", size, 0),
-                                host_compare(k, "sle", size, ASSUMED_HIGHEST));
+    Value *holds = build_binary(&k->host, OP_ANDI, host_compare(k, GREATER, size, 0),
+                                host_compare(k, AT_MOST, size, ASSUMED_HIGHEST));
     if (assumption.unit > 1)
       holds = build_binary(
           &k->host, OP_ANDI, holds,
-          host_compare(k, "eq", host_apply(k, OP_REMSI, size, host_constant(k, assumption.unit)),
+          host_compare(k, EQUAL, host_apply(k, OP_REMSI, size, host_constant(k, assumption.unit)),
                        0));
     all = all ? build_binary(&k->host, OP_ANDI, all, holds) : holds;
   }

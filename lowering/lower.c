@@ -46,7 +46,11 @@ static Assumptions usual_case(Lowering *lowering, Arena *arena, const Op *fusion
         assume(lowering, arena, &assumptions, (Extent){op_port(op, i), j},
                j == contiguous_dimension(type) ? 16 / element_bytes(type->element) : 1);
     }
-  return assumptions;
+  /* Bounds alone let a gemm use TMA, but would give any other kernel an equal twin. */
+  bool worthwhile = fusion_kind(fusion) == FUSION_GEMM;
+  for (size_t i = 0; i < assumptions.count; i++)
+    worthwhile |= assumptions.at[i].unit > 1;
+  return worthwhile ? assumptions : (Assumptions){0};
 }
 
 static bool lower_kernel(Lowering *lowering, Arena *arena, Op *fusion, Assumptions assumptions) {

@@ -9,19 +9,12 @@ static bool is_identity(Ints dimensions) {
   return true;
 }
 
-static bool is_broadcast(OpKind kind) {
-  return kind == OP_BROADCAST || kind == OP_BROADCAST_IN_DIM || kind == OP_DYNAMIC_BROADCAST;
-}
-
-static bool is_reshape(OpKind kind) { return kind == OP_RESHAPE || kind == OP_DYNAMIC_RESHAPE; }
-
 /* The op that gives `op` its operand, if the two are of one family. */
 static const Op *chained(Module *m, const Op *op) {
   const Op *inner = op_operand(op, 0)->op;
   return inner &&
-                 (inner->kind == op->kind ||
-                  (is_broadcast(op->kind) && is_broadcast(inner->kind)) ||
-                  (is_reshape(op->kind) && is_reshape(inner->kind))) &&
+                 (inner->kind == op->kind || (op_is_broadcast(op) && op_is_broadcast(inner)) ||
+                  (op_is_reshape(op) && op_is_reshape(inner))) &&
                  op_shapes_hold(m, inner)
              ? inner
              : NULL;
@@ -104,7 +97,7 @@ Value *fold_movement(Builder *b, const Op *op) {
     return fold_transpose(b, op, inner);
   if (op->kind == OP_SLICE)
     return fold_slice(b, op, inner);
-  if (is_broadcast(op->kind))
+  if (op_is_broadcast(op))
     return fold_broadcast(b, op, inner);
   if (op->kind == OP_RESHAPE && type_is_static(input->type) && as_result(op, input))
     return input;

@@ -18,15 +18,6 @@ bool op_is_leaf(const Op *op) {
   return value->kind != ATTR_DENSE || value->count <= 1;
 }
 
-bool op_is_reshape(const Op *op) {
-  return op->kind == OP_RESHAPE || op->kind == OP_DYNAMIC_RESHAPE;
-}
-
-bool op_is_broadcast(const Op *op) {
-  return op->kind == OP_BROADCAST || op->kind == OP_BROADCAST_IN_DIM ||
-         op->kind == OP_DYNAMIC_BROADCAST;
-}
-
 bool op_is_view(const Op *op) {
   return op->result_count && (op_is_reshape(op) || op_is_broadcast(op) ||
                               op->kind == OP_TRANSPOSE || op->kind == OP_SLICE);

@@ -3,6 +3,7 @@
 
 #include "dialects/forms.h"
 #include "dialects/fusion.h"
+#include "dialects/movement.h"
 #include "dialects/sizes.h"
 
 /* One block that ends by returning. The passes leave other functions as they are. */
@@ -13,8 +14,7 @@ bool op_is_leaf(const Op *op);
 static inline bool value_is_leaf(const Value *value) { return value->op && op_is_leaf(value->op); }
 /* Only changes which element of its first operand is read: a broadcast, transpose, slice... */
 bool op_is_view(const Op *op);
-bool op_is_reshape(const Op *op);
-bool op_is_broadcast(const Op *op);
+
 static inline bool op_is_product(const Op *op) { return op_fusion_kind(op) == FUSION_GEMM; }
 /* Is no plain value op, load or store, so that nothing moves across it. */
 bool op_is_barrier(const Op *op);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dialects/verify.h"
+#include "ir/scalar.h"
 
 /* Whether the op computes on buffers and has a meaning on values. A fusion does not count. */
 bool op_has_value_form(const Op *op);
@@ -25,6 +26,8 @@ Value *build_alloc(Builder *b, const Type *memref, Values sizes);
 Value *build_alloc_like(Builder *b, Value *like);
 /* The size as an `index`. */
 Value *build_size(Builder *b, Extent extent);
+/* Of two integers, as an i1. */
+Value *build_compare(Builder *b, Predicate predicate, Value *lhs, Value *rhs);
 /* Converts, unless the elements have that type already. */
 Value *build_convert(Builder *b, Value *value, const Type *element);
 Value *build_unary(Builder *b, OpKind kind, Value *input);

@@ -10,6 +10,7 @@ typedef struct Size {
   int dimension; /* -1 for an index. */
   int age;
   struct Size *same_as;
+  int64_t least; /* As far as assertions have said. */
 } Size;
 
 typedef struct Sizes Sizes;

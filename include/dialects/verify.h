@@ -39,4 +39,5 @@ struct ShapeCheck {
   Module *m;
   void (*same_size)(ShapeCheck *check, Extent a, Extent b);
   void (*same_count)(ShapeCheck *check, Value *a, Value *b);
+  void (*at_least)(ShapeCheck *check, Extent extent, int64_t least);
 };

@@ -36,6 +36,11 @@ Value *build_size(Builder *b, Extent extent) {
                      NULL);
 }
 
+Value *build_compare(Builder *b, Predicate predicate, Value *lhs, Value *rhs) {
+  return build_value(b, OP_CMPI, VALUES(lhs, rhs), type_integer(b->m, 1),
+                     DICTIONARY(b->m, {"predicate", attr_i64(b->m, predicate)}));
+}
+
 Value *build_convert(Builder *b, Value *value, const Type *element) {
   if (value->type->element == element)
     return value;

@@ -134,12 +134,13 @@ bool slice_check_shapes(ShapeCheck *check, const Op *op) {
   if (!has_rank(check, op, 1, shape.count))
     return false;
   for (size_t i = 0; i < shape.count; i++) {
-    if (shape.at[i] == DYNAMIC || starts.at[i] < 0 || starts.at[i] > limits.at[i] ||
-        limits.at[i] > shape.at[i] || steps.at[i] < 1)
-      return op_error(m, op,
-                      "expects 0 <= start <= limit <= a static size, and a positive stride, "
-                      "in dimension %zu",
-                      i);
+    bool symbolic = shape.at[i] == DYNAMIC;
+    if (starts.at[i] < 0 || starts.at[i] > limits.at[i] ||
+        (!symbolic && limits.at[i] > shape.at[i]) || steps.at[i] < 1)
+      return op_error(
+          m, op, "expects 0 <= start <= limit <= size, and a positive stride, in dimension %zu", i);
+    if (symbolic && check->at_least)
+      check->at_least(check, (Extent){op_operand(op, 0), (int)i}, limits.at[i]);
     int64_t size = ceil_divide(limits.at[i] - starts.at[i], steps.at[i]);
     if (port_type(op, 1)->shape.at[i] != size)
       return op_error(m, op, "expects dimension %zu of its output to be %" PRId64, i, size);

@@ -108,10 +108,9 @@ static const char *describe(Module *m, const Size *size) {
                          : format(&m->arena, "argument %d", size->value->index);
 }
 
-static void build_assert(Builder *b, Value *lhs, Value *rhs, const char *message) {
-  Value *equal = build_value(b, OP_CMPI, VALUES(lhs, rhs), type_integer(b->m, 1),
-                             DICTIONARY(b->m, {"predicate", attr_i64(b->m, 0)}));
-  build_op(b, OP_ASSERT, VALUES(equal), NO_TYPES,
+static void build_assert(Builder *b, Predicate predicate, Value *lhs, Value *rhs,
+                         const char *message) {
+  build_op(b, OP_ASSERT, VALUES(build_compare(b, predicate, lhs, rhs)), NO_TYPES,
            DICTIONARY(b->m, {"msg", attr_string(b->m, message)}));
 }
 
@@ -121,7 +120,7 @@ static void require_equal(Sizes *sizes, Size *a, Size *b) {
   Builder *builder = &sizes->asserts;
   Module *m = builder->m;
   Value *lhs = size_build(builder, a), *rhs = size_build(builder, b);
-  build_assert(builder, lhs, rhs,
+  build_assert(builder, EQUAL, lhs, rhs,
                format(&m->arena, "%s must equal %s", describe(m, a), describe(m, b)));
   join(a, b);
 }
@@ -140,6 +139,17 @@ static void on_same_size(ShapeCheck *check, Extent a, Extent b) {
     set_size(sizes, a, find(sizes, b));
   else if (find(sizes, a))
     set_size(sizes, b, find(sizes, a));
+}
+
+static void on_at_least(ShapeCheck *check, Extent extent, int64_t least) {
+  Builder *b = &((Sizes *)check)->asserts;
+  Size *size = find((Sizes *)check, extent);
+  if (size->least >= least)
+    return;
+  size->least = least;
+  Value *lhs = size_build(b, size);
+  build_assert(b, AT_LEAST, lhs, build_index(b, least),
+               format(&b->m->arena, "%s must reach the limit of a slice", describe(b->m, size)));
 }
 
 static Value *build_count(Sizes *sizes, Value *shaped) {
@@ -199,12 +209,17 @@ static void on_same_count(ShapeCheck *check, Value *a, Value *b) {
   if (equate(sizes, counts))
     return;
   Value *from = build_count(sizes, a), *to = build_count(sizes, b);
-  build_assert(&sizes->asserts, from, to, "a reshape must keep the number of elements");
+  build_assert(&sizes->asserts, EQUAL, from, to, "a reshape must keep the number of elements");
 }
 
 static void learn_from_assert(Sizes *sizes, const Op *assertion) {
   const Op *comparison = defined_by(op_operand(assertion, 0), OP_CMPI);
-  if (!comparison || op_integer(comparison, "predicate", 0) != 0)
+  int64_t predicate = comparison ? op_integer(comparison, "predicate", 0) : -1, least;
+  if (predicate == AT_LEAST && constant_integer(op_operand(comparison, 1), &least)) {
+    Size *size = find_index(sizes, op_operand(comparison, 0));
+    size->least = MAX(size->least, least);
+  }
+  if (predicate != EQUAL)
     return;
   Size *sides[2];
   SizeProduct products[2] = {{1}, {1}};
@@ -316,7 +331,7 @@ static bool visit(Sizes *sizes, Op *op) {
 static Sizes *create(Module *m, Op *function, bool resolving) {
   Arena arena = arena_like(&m->arena);
   Sizes *sizes = NEW(&arena, Sizes, 1);
-  *sizes = (Sizes){{m, on_same_size, on_same_count}, arena, .resolving = resolving};
+  *sizes = (Sizes){{m, on_same_size, on_same_count, on_at_least}, arena, .resolving = resolving};
   Block *body = op_body(function);
   enter_regions(sizes, function);
   FOR_EACH_NESTED_OP (op, function) {

@@ -133,7 +133,7 @@ func.func @f20(%a: tensor<2x2xf32>) {
 }
 
 func.func @f21(%a: tensor<2xf32>) {
-  // expected-error @+1 {{expects 0 <= start <= limit <= a static size}}
+  // expected-error @+1 {{expects 0 <= start <= limit <= size}}
   %0 = "mhlo.slice"(%a) {start_indices = dense<[0]> : tensor<1xi64>, limit_indices = dense<[3]> : tensor<1xi64>, strides = dense<[1]> : tensor<1xi64>} : (tensor<2xf32>) -> tensor<3xf32>
   return
 }
