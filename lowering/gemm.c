@@ -206,6 +206,5 @@ bool lower_gemm(Kernel *k) {
   if (g.products == 1 && result_matrix(&g, &result) && index_is(result.row_stride, 1) &&
       !index_is(result.column_stride, 1))
     orient(&g, true);
-  return k->target->family == HOPPER && hopper_can_load(&g) ? lower_gemm_hopper(&g)
-                                                            : lower_gemm_portable(&g);
+  return k->target->family == HOPPER ? lower_gemm_hopper(&g) : lower_gemm_portable(&g);
 }

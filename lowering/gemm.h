@@ -43,6 +43,6 @@ void gemm_define_finish(const Gemm *g, int run, bool returns_first);
 Value *gemm_tiles(const Gemm *g, int rows, int columns);
 const Index *gemm_flops(const Gemm *g);
 
-bool hopper_can_load(const Gemm *g);
+/* Falls back to the portable family for what TMA cannot load. */
 bool lower_gemm_hopper(const Gemm *g);
 bool lower_gemm_portable(const Gemm *g);

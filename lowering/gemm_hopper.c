@@ -55,12 +55,16 @@ static bool fits_int(const Index *size) {
   return size->count && index_highest(size) <= ASSUMED_HIGHEST;
 }
 
-bool hopper_can_load(const Gemm *g) {
-  Boxed a, b[2];
+typedef struct Operands {
+  Boxed a, b[2]; /* With one product, the second B is the first. */
+} Operands;
+
+static bool box_operands(const Gemm *g, Operands *boxed) {
   return element_bytes(g->element) == 2 && g->sum == type_float(g->k->m, FORMAT_F32) &&
          fits_int(g->batches) && fits_int(g->m) && fits_int(g->n) && fits_int(g->depth) &&
-         box_operand(g, g->a, g->m, &a) && box_operand(g, g->b[0], g->n, &b[0]) &&
-         box_operand(g, g->b[g->products - 1], g->n, &b[1]) && b[0].transposed == b[1].transposed;
+         box_operand(g, g->a, g->m, &boxed->a) && box_operand(g, g->b[0], g->n, &boxed->b[0]) &&
+         box_operand(g, g->b[g->products - 1], g->n, &boxed->b[1]) &&
+         boxed->b[0].transposed == boxed->b[1].transposed;
 }
 
 typedef struct Tiling {
@@ -133,26 +137,22 @@ static const char *batch_coordinate(const Boxed *boxed) {
   return index_is(boxed->sizes[2], 1) ? "0" : "batch";
 }
 
-static void define_maps(const Gemm *g) {
+static void define_maps(const Gemm *g, const Operands *boxed) {
   Kernel *k = g->k;
-  Boxed a, b[2];
-  const char *names[2];
-  box_operand(g, g->a, g->m, &a);
+  const Boxed *a = &boxed->a, *b = boxed->b;
   kernel_printf(k, "  DEVICE const TensorMap *map_a() const { return &%s; }\n",
-                map_parameter(k, &a, PANEL, READ));
-  for (int i = 0; i < 2; i++) {
-    box_operand(g, g->b[i % g->products], g->n, &b[i]);
-    names[i] = i < g->products ? map_parameter(k, &b[i], PANEL, READ) : names[0];
-  }
+                map_parameter(k, a, PANEL, READ));
+  const char *first = map_parameter(k, &b[0], PANEL, READ);
+  const char *second = g->products > 1 ? map_parameter(k, &b[1], PANEL, READ) : first;
   kernel_printf(
       k, "  DEVICE const TensorMap *map_b(int product) const { return product ? &%s : &%s; }\n",
-      names[1], names[0]);
-  kernel_printf(k, "  DEVICE int batch_a(int batch) const { return %s; }\n", batch_coordinate(&a));
+      second, first);
+  kernel_printf(k, "  DEVICE int batch_a(int batch) const { return %s; }\n", batch_coordinate(a));
   kernel_printf(
       k, "  DEVICE int batch_b(int product, int batch) const { return product ? %s : %s; }\n",
       batch_coordinate(&b[1]), batch_coordinate(&b[0]));
   kernel_printf(k, "  static constexpr bool TRANSPOSED_A = %s, TRANSPOSED_B = %s;\n",
-                bool_text(a.transposed), bool_text(b[0].transposed));
+                bool_text(a->transposed), bool_text(b[0].transposed));
 }
 
 /* A 16-bit result with contiguous rows leaves through shared memory, in whole lines. */
@@ -200,6 +200,9 @@ static Value *block_count(const Gemm *g, Tiling t) {
 
 bool lower_gemm_hopper(const Gemm *g) {
   Kernel *k = g->k;
+  Operands operands;
+  if (!box_operands(g, &operands))
+    return lower_gemm_portable(g);
   Tiling t = choose_tiling(g);
   kernel_include(k, "schedule");
   kernel_include(k, "hopper");
@@ -210,7 +213,7 @@ bool lower_gemm_hopper(const Gemm *g) {
                 "  using Loader = MatrixLoader<Problem>;\n  static constexpr int STAGES = %d;\n"
                 "  static constexpr bool PINGPONG = %s;\n",
                 stage_count(t), bool_text(t.pingpong));
-  define_maps(g);
+  define_maps(g, &operands);
   define_output(g);
   const char *choice = format(k->arena, "wgmma %dx%d, %d stages%s%s", t.bm, t.bn, stage_count(t),
                               t.pingpong ? ", ping-pong" : "", t.cluster > 1 ? ", pairs" : "");

@@ -3,6 +3,8 @@
 #include "ir/scalar.h"
 #include "reduction.h"
 
+#include <assert.h>
+
 static void add_to_phase(Reduction *r, Op *reduce, size_t phase) {
   if (phase == r->phases.count)
     PUSH(r->k->arena, r->phases, (Phase){0});
@@ -57,6 +59,7 @@ static Ints list_dimensions(const Reduction *r, bool folded, int contiguous) {
 static Reduction read_reduction(Kernel *k) {
   Reduction r = {k, WHOLE};
   find_phases(&r);
+  assert(r.phases.count);
   ValueList inputs = {0};
   OpList first = r.phases.at[0].reduces;
   for (size_t i = 0; i < first.count; i++)

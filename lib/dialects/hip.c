@@ -116,8 +116,9 @@ static const char *const access_words[] = {
  * argument ::= (`read` | `write` | `update`)? operand `:` type */
 static bool parse_launch(Parser *p, OpState *state) {
   const Attr *kernel = parse_symbol_name(p);
-  bool ok = kernel && parse_labelled(p, state, "grid") && parse_labelled(p, state, "flops") &&
-            expect(p, '(');
+  if (!kernel)
+    return false;
+  bool ok = parse_labelled(p, state, "grid") && parse_labelled(p, state, "flops") && expect(p, '(');
   LIST(int64_t) accesses = {0};
   state_type_rest(p, state, type_index(p->m));
   while (accesses.count < state->operands.count)

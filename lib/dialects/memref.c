@@ -128,7 +128,8 @@ bool view_verify(Module *m, const Op *op) {
 /* What is known only at run time is checked then. */
 bool view_check_shapes(ShapeCheck *check, const Op *op) {
   int depth = 0;
-  for (const Op *source = op; source && op_has(source, VIEW); source = op_operand(source, 0)->op)
+  for (const Value *view = op->results; view->op && op_has(view->op, VIEW);
+       view = op_operand(view->op, 0))
     if (++depth > MAX_NESTING)
       return op_error(check->m, op, "is a view of more views than the limit of %d", MAX_NESTING);
   Footprint view = buffer_footprint(op->results);

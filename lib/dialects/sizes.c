@@ -57,13 +57,15 @@ static Size *find_index(Sizes *sizes, Value *index) {
   const Op *owner = value_block(index)->region->op;
   if (!index->op && owner->kind == OP_VALUE_FUSION)
     return find_index(sizes, op_operand(owner, index->index));
-  if (defined_by(index, OP_INDEX_CAST) && operand_type(index->op, 0)->kind == TYPE_INDEX)
-    return find_index(sizes, op_operand(index->op, 0));
+  const Op *cast = defined_by(index, OP_INDEX_CAST);
+  if (cast && operand_type(cast, 0)->kind == TYPE_INDEX)
+    return find_index(sizes, op_operand(cast, 0));
   if (constant_integer(index, &constant))
     return constant_size(sizes, constant);
-  if ((defined_by(index, OP_MEMREF_DIM) || defined_by(index, OP_TENSOR_DIM)) &&
-      constant_integer(op_operand(index->op, 1), &constant))
-    return find(sizes, (Extent){op_operand(index->op, 0), (int)constant});
+  const Op *dim = index->op;
+  if (dim && (dim->kind == OP_MEMREF_DIM || dim->kind == OP_TENSOR_DIM) &&
+      constant_integer(op_operand(dim, 1), &constant))
+    return find(sizes, (Extent){op_operand(dim, 0), (int)constant});
   Size **size = sizes_of(sizes, index);
   if (!*size)
     *size = size_create(sizes, DYNAMIC, index, -1);

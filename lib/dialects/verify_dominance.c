@@ -4,6 +4,8 @@
  * passed and its block is open. Op.number and Block.number hold those two facts. */
 #include "hooks.h"
 
+#include <assert.h>
+
 /* An open block holds the number of isolated ops around it, which is at least 1. */
 enum { CLOSED = 0, NOT_PASSED = 0, PASSED = 1 };
 
@@ -60,8 +62,8 @@ static Node *dominator_tree(Arena *arena, const Region *region) {
   nodes->dominator = nodes;
   for (bool changed = true; changed;) {
     changed = false;
-    for (size_t i = order.count - 1; i-- > 0;) {
-      Node *node = order.at[i], *dominator = NULL;
+    for (size_t i = order.count; i > 1; i--) {
+      Node *node = order.at[i - 2], *dominator = NULL;
       for (size_t j = 0; j < node->predecessors.count; j++) {
         Node *predecessor = node->predecessors.at[j];
         if (predecessor->dominator)
@@ -152,6 +154,7 @@ static bool check_region(Module *m, const Region *region, int isolation) {
 }
 
 bool verify_dominance(Module *m, Op *root) {
+  assert(root);
   for (Op *op = root; op; op = op_next_within(op, root)) {
     op->number = NOT_PASSED;
     for (int i = 0; i < op->region_count; i++)

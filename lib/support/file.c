@@ -76,7 +76,7 @@ bool output_close(Diag *diag, OutputFile *file) {
     ok = fclose(file->stream) == 0 && ok;
   file->stream = NULL;
   if (!ok) {
-    cannot(diag, "write", file->path);
+    cannot(diag, "write", file->path); /* NOLINT(clang-analyzer-unix.Stream): stdout stays open. */
     output_discard(file);
   }
   return ok;

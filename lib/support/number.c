@@ -26,7 +26,9 @@ static double power_of_two(int exponent) {
   return (DoubleBits){.bits = (uint64_t)(exponent + 1023) << 52}.value;
 }
 
-static uint64_t sign_bit(const FloatFormat *format) { return UINT64_C(1) << (format->bits - 1); }
+static uint64_t sign_bit(const FloatFormat *format) {
+  return low_bits(UINT64_MAX, format->bits - 1) + 1;
+}
 
 /* The first magnitude that is not a finite number. */
 static uint64_t first_special(const FloatFormat *format) {

@@ -8,7 +8,7 @@
 #include <string.h>
 
 #define LOG(...) (fprintf(stderr, __VA_ARGS__), fputc('\n', stderr), 0)
-#define ALSO(name, original) extern __typeof__(original) name __attribute__((alias(#original)))
+#define ALSO(name, original) extern __typeof__(original)(name) __attribute__((alias(#original)))
 #define DEVICE_BIT (UINT64_C(1) << 62)
 
 enum {
