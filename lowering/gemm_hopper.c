@@ -88,7 +88,7 @@ static double estimate(const Gemm *g, Tiling t) {
   double tensor = area / 32, shared = t.bm / 64.0 * (64 + t.bn) + t.bm + t.bn;
   /* In a single wave the blocks keep in step, and L2 merges their requests without pairs. */
   double l2 = 2 * (t.bm + (double)t.bn / (waves > 1 ? t.cluster : 1));
-  double products = steps * (fmax(fmax(1.17 * tensor, 1.05 * shared), l2) + 0.03 * l2);
+  double products = steps * (fmax(fmax(1.17 * tensor, 1.05 * shared), 1.15 * l2) + 0.03 * l2);
   double start = t.cluster > 1 ? 1500 : 0, results = area / g->products;
   if (!t.pingpong)
     return start + waves * (products + results * (0.05 + 0.009 * g->epilogue_ops));
