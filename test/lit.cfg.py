@@ -1,7 +1,8 @@
 """Configures lit. `tools/dev test` runs it.
 
---param build=DIR names the build folder. GPUIR_CORPUS names a folder of upstream test files, and
-GPUIR_TEST_DEVICE a GPU on which to run the tests that need one.
+--param build=DIR names the build folder, and --param cache=DIR a kernel cache that builds may share.
+GPUIR_CORPUS names a folder of upstream test files, and GPUIR_TEST_DEVICE a GPU on which to run the
+tests that need one.
 """
 
 import ctypes
@@ -26,7 +27,8 @@ config.test_exec_root = str(build / "test")
 config.environment["PATH"] = os.pathsep.join(
     [str(build / "bin"), "/usr/lib/llvm-19/bin", os.environ["PATH"]]
 )
-config.environment["GPUIR_CACHE"] = str(build / "test" / "cache")
+cache = lit_config.params.get("cache", build / "test" / "cache")
+config.environment["GPUIR_CACHE"] = str(Path(cache).resolve())
 config.environment["PYTHONPATH"] = str(tests / "Inputs")
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 for name in ("ROCM_PATH", "CUDA_PATH", "CUDA_HOME", "CXX", "HOME"):
