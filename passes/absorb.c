@@ -7,6 +7,8 @@
 
 /* How many kernels an op or a kernel tries before it gives up. It keeps the pass linear. */
 enum { MAX_TRIES = 4 };
+/* Merging delays the earlier kernel, and keeps its inputs alive across so many ops. */
+enum { MAX_DISTANCE = 2000 };
 
 static bool is_gemm(const Cluster *cluster) {
   return cluster->hero && op_is_product(cluster->hero);
@@ -94,6 +96,8 @@ static bool reads_once(Graph *g, const Cluster *maker, const Cluster *reader, bo
 }
 
 static const char *merge(Graph *g, Cluster *a, Cluster *b) {
+  if (llabs(a->position - b->position) > MAX_DISTANCE * SPACING)
+    return "they are too far apart in the function";
   bool reduces = a->hero || b->hero;
   const char *reason = graph_check_caps(g, a, b);
   reason = reason ? reason : check_kind(g, a, b, reduces);

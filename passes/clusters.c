@@ -5,8 +5,6 @@
 #include <limits.h>
 #include <stdlib.h>
 
-/* Room between positions, so that moving one cluster seldom moves the next. */
-#define SPACING (INT64_C(1) << 32)
 /* Searches for cycles draw their steps from an allowance, which keeps the passes linear. Each adds
  * a little to it first, so that short ones always succeed. */
 enum { FIRST_ALLOWANCE = 1 << 20, STEPS_FOR_EACH_SEARCH = 24, LONGEST_SEARCH = 4096 };

@@ -14,6 +14,9 @@
       {"max-inputs", PASS_INTEGER, "32", "The most tensors that a fusion reads"}, \
       {"max-outputs", PASS_INTEGER, "16", "The most tensors that a fusion writes"}, REMARKS_OPTION
 
+/* Between the positions of neighbouring ops, so that moving one cluster seldom moves the next. */
+#define SPACING (INT64_C(1) << 32)
+
 typedef struct Node Node;
 typedef LIST(Node *) NodeList;
 

@@ -157,8 +157,8 @@ static const char *try_member(Epilogue *e, Node *node) {
   return reason;
 }
 
-/* Takes the earliest cluster off the list, with all of its entries. */
-static Cluster *take_earliest(ClusterList *list, int64_t position) {
+/* Takes a cluster at this position off the list, with all of its entries. NULL if none is there. */
+static Cluster *take_at(ClusterList *list, int64_t position) {
   for (size_t i = 0; i < list->count; i++)
     if (list->at[i]->position == position) {
       Cluster *found = list->at[i];
@@ -195,10 +195,10 @@ static void find_epilogue(Epilogue *e) {
   bool going = graph_successors(g, e->cluster, &candidates, &budget);
   while (going && candidates.count && candidates.count + blocked.count <= MAX_PENDING) {
     int64_t position = MIN(earliest_position(candidates), earliest_position(blocked));
-    Cluster *next = take_earliest(&blocked, position);
+    Cluster *next = take_at(&blocked, position);
     const char *reason =
         next ? "that would form a cycle, since another op must run between them" : NULL;
-    next = next ? next : take_earliest(&candidates, position);
+    next = next ? next : take_at(&candidates, position);
     Node *node = next->first;
     if (next->visit == visit)
       continue;

@@ -41,6 +41,7 @@ static void place_store(Placer *placer, const Op *store) {
   Value *value = op_operand(store, 0), *buffer = accessed_buffer(store);
   const Op *kernel = value->op;
   Placement *placement = &placer->placements[store->number];
+  int time = store->number;
   if (kernel && op_computes(kernel) && (!buffer->op || buffer->op->number < kernel->number) &&
       marks_highest(&placer->reads, buffer) <= kernel->number &&
       marks_highest(&placer->writes, buffer) < kernel->number) {
@@ -54,8 +55,9 @@ static void place_store(Placer *placer, const Op *store) {
       placement->is_direct = placement->is_home = placement->is_home && !*taken;
       *taken |= placement->is_home;
     }
+    time = placement->is_direct ? kernel->number : time;
   }
-  marks_raise(&placer->writes, buffer, placement->is_direct ? kernel->number : store->number);
+  marks_raise(&placer->writes, buffer, time);
   if (placement->is_home && !has_one_use(value))
     marks_raise(&placer->reads, buffer, value->number);
 }
