@@ -138,3 +138,22 @@ func.func @unknown_meaning(%x: tensor<4xf32>) -> tensor<4xf32> {
   %r = "mhlo.reverse"(%t) {dimensions = array<i64: 0>} : (tensor<4xf32>) -> tensor<4xf32>
   return %r : tensor<4xf32>
 }
+
+// The first kernel cannot store to %y itself, because the second still reads what that held.
+// CHECK-LABEL: func @store_must_wait
+// CHECK: %[[T:.+]] = memref.alloc
+// CHECK: mhlo.abs
+// CHECK-NEXT: writable %[[T]]
+// CHECK: to_tensor %arg1
+// CHECK-NEXT: mhlo.negate
+// CHECK: to_tensor %[[T]]
+// CHECK-NEXT: writable %arg1
+func.func @store_must_wait(%x: memref<4xf32>, %y: memref<4xf32>, %z: memref<4xf32>) {
+  %a = bufferization.to_tensor %x : memref<4xf32>
+  %b = bufferization.to_tensor %y : memref<4xf32>
+  %c = mhlo.abs %a : tensor<4xf32>
+  %d = mhlo.negate %b : tensor<4xf32>
+  bufferization.materialize_in_destination %c in writable %y : (tensor<4xf32>, memref<4xf32>) -> ()
+  bufferization.materialize_in_destination %d in writable %z : (tensor<4xf32>, memref<4xf32>) -> ()
+  return
+}
