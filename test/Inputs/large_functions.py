@@ -1,12 +1,13 @@
 """Functions in the forms that make a naive pass quadratic.
 
 large_functions.py FORM COUNT    prints one of about COUNT ops
-large_functions.py LIMIT         times --fuse --plan-memory on 10,000 and 100,000 ops of each form,
-                                 and fails if the one takes over LIMIT times as long as the other
+large_functions.py LIMIT RUNS    times --fuse --plan-memory on 10,000 and 100,000 ops of each form,
+                                 and fails if one median is over LIMIT times the other
 """
 
 import random
 import resource
+import statistics
 import subprocess
 import sys
 
@@ -105,6 +106,8 @@ if sys.argv[1] in FORMS:
     print("\n".join(FORMS[sys.argv[1]](int(sys.argv[2]))))
 else:
     for name, form in FORMS.items():
-        small, large = (processor_seconds("\n".join(form(n))) for n in (10_000, 100_000))
+        sources = ["\n".join(form(count)) for count in (10_000, 100_000)]
+        runs = [[processor_seconds(text) for text in sources] for _ in range(int(sys.argv[2]))]
+        small, large = map(statistics.median, zip(*runs, strict=True))
         print(f"{name}: {small:.3f} s and {large:.2f} s, {large / small:.1f} times as long")
         assert large <= float(sys.argv[1]) * small

@@ -362,7 +362,9 @@ def failure_of(seeds, pipeline, device, target):
             f"gpu-opt source.mlir {pipeline} --to-buffers --plan-memory {lower} -o fused.mlir",
             f"gpu-run fused.mlir --device={device} --input=in --output=got",
         ]:
-            done = subprocess.run(command.split(), cwd=folder, capture_output=True, text=True)
+            done = subprocess.run(
+                command.split(), cwd=folder, capture_output=True, text=True, timeout=600
+            )
             if done.returncode:
                 return f"{command}: exit {done.returncode}\n{done.stderr[:2000]}"
         for want in sorted((folder / "want").iterdir()):
