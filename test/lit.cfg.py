@@ -1,6 +1,6 @@
 """Configures lit. `tools/dev test` runs it.
 
---param build=DIR names the build folder, and --param cache=DIR a kernel cache that builds may share.
+--param build=DIR names the build folder, and --param cache=DIR a kernel cache to share.
 GPUIR_CORPUS names a folder of upstream test files, and GPUIR_TEST_DEVICE a GPU on which to run the
 tests that need one.
 """
