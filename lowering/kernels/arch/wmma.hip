@@ -20,7 +20,8 @@ typedef short WmmaShorts __attribute__((vector_size(16 * WMMA_CHUNKS)));
 
 template <class T> struct WmmaFragment {
   static constexpr int SUMS = 8, STEPS = 4;
-  static constexpr bool UNROLLED = true;
+  // gfx11's operands take twice the registers, and several steps of them would spill.
+  static constexpr bool UNROLLED = WMMA_CHUNKS == 1;
   using Sums = Float8Sums;
   using A = Run<Bits128, WMMA_CHUNKS>;
   using B = A;
