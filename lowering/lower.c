@@ -112,11 +112,29 @@ static bool finish_function(Module *m, Op *function) {
   return true;
 }
 
+/* A kernel reads before it writes, and keeps no order among its stores. */
+static bool needs_no_order(Module *m, const Op *fusion) {
+  FOR_EACH_OP (store, op_body(fusion)) {
+    if (store->kind != OP_MATERIALIZE)
+      continue;
+    Footprint stored = buffer_footprint(op_operand(store, 1));
+    for (const Op *op = store->next; op; op = op->next)
+      if ((op->kind == OP_TO_TENSOR || op->kind == OP_MATERIALIZE) &&
+          footprints_overlap(stored, buffer_footprint(op_operand(op, op->operand_count - 1))))
+        return op_error(m, op,
+                        "touches what its fusion has stored already; --compile regroups such ops");
+  }
+  return true;
+}
+
 static bool lower_function(Lowering *lowering, Op *function) {
   Module *m = lowering->m;
   if (!verify_runnable(m, function))
     return false;
   wrap_in_fusions(m, function);
+  FOR_EACH_OP (op, op_body(function))
+    if (op->kind == OP_FUSION && !needs_no_order(m, op))
+      return false;
   separate_overlaps(m, function);
   *lowering = (Lowering){m,
                          lowering->target,

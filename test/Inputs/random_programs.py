@@ -23,7 +23,6 @@ import numpy
 BYTES = {"i1": 1, "i8": 1, "i16": 2, "i32": 4, "i64": 8, "f16": 2, "f32": 4}
 INTEGERS = ["i32", "i32", "i32", "i8", "i16", "i64"]
 ROOT_BYTES = 4096
-TARGETS = {"cpu": "gfx942", "cuda": "sm_90a"}
 MOST_ELEMENTS = 256
 SYMBOLIC_SIZE = 5
 PIPELINES = [

@@ -94,3 +94,17 @@ module {
   // expected-error @below {{is nested in another}}
   module {}
 }
+
+// -----
+
+func.func @load_after_store(%x: memref<4xf32>, %y: memref<4xf32>) {
+  "lmhlo.fusion"() ({
+    %0 = mhlo.constant dense<1.0> : tensor<4xf32>
+    memref.tensor_store %0, %x : memref<4xf32>
+    // expected-error @below {{touches what its fusion has stored already}}
+    %1 = bufferization.to_tensor %x : memref<4xf32>
+    memref.tensor_store %1, %y : memref<4xf32>
+    "lmhlo.terminator"() : () -> ()
+  }) : () -> ()
+  return
+}
