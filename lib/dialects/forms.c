@@ -1,4 +1,5 @@
 #include "dialects/forms.h"
+#include "dialects/attention.h"
 #include "dialects/fusion.h"
 
 bool op_has_value_form(const Op *op) {
@@ -77,12 +78,22 @@ static void build_twin(Builder *b, const Op *op, Value **ports) {
   }
 }
 
+static void build_value_attention(Builder *b, const Op *op, Value **ports) {
+  Value *result = build_attention_twin(b, op, ports)->results;
+  for (int i = 0; i < op->operand_count; i++)
+    if (op_access(op, i) & WRITE)
+      ports[i] = result++;
+}
+
 void build_value_form(Builder *b, const Op *op) {
   Value **ports = NEW(&b->m->arena, Value *, op->operand_count);
   for (int i = 0; i < op->operand_count; i++)
     if (op_access(op, i) & READ)
       ports[i] = build_load(b, op_operand(op, i));
-  (op_info(op)->decompose ? op_info(op)->decompose : build_twin)(b, op, ports);
+  if (op->kind == OP_ATTENTION)
+    build_value_attention(b, op, ports);
+  else
+    (op_info(op)->decompose ? op_info(op)->decompose : build_twin)(b, op, ports);
   for (int i = 0; i < op->operand_count; i++)
     if (op_access(op, i) & WRITE)
       build_store(b, ports[i], op_operand(op, i));

@@ -2,12 +2,13 @@
 #include "dialects/forms.h"
 #include "ir/buffer.h"
 
-const char *const fusion_kind_names[] = {"loop", "reduction", "gemm"};
+const char *const fusion_kind_names[] = {"loop", "reduction", "gemm", "attention"};
 
 static bool is_named_gemm(const Op *op) { return op->kind == OP_GEMM || op->kind == OP_GEMM_BIAS; }
 
 FusionKind op_fusion_kind(const Op *op) {
   return op->kind == OP_DOT_GENERAL || op->kind == OP_DOT || is_named_gemm(op) ? FUSION_GEMM
+         : op->kind == OP_ATTENTION                                            ? FUSION_ATTENTION
          : op->kind == OP_REDUCE                                               ? FUSION_REDUCTION
                                                                                : FUSION_LOOP;
 }
@@ -41,7 +42,7 @@ static bool keeps_index(const Op *op, int operand) {
  * does. Loops and reductions make all stores of one shape together, after the last read of that
  * index. An epilogue's stores each follow the product along a path of their own. */
 static bool stays_in_place(const Op *load, const Op *store) {
-  bool together = fusion_kind(op_parent(load)) != FUSION_GEMM;
+  bool together = fusion_kind(op_parent(load)) < FUSION_GEMM;
   FOR_EACH_OP (op, load->block) {
     op->number = op == load;
     for (int i = 0; i < op->operand_count; i++) {

@@ -68,21 +68,25 @@ static bool divide(const OperandSpec *specs, bool values, Side side, Span ports,
   return true;
 }
 
+/* The sizes list every group, whichever side it is on. */
 static bool divide_by_segments(const Op *op, const OperandSpec *specs, Span *groups) {
   const Attr *sizes = op_attr(op, "operandSegmentSizes");
   if (!sizes || sizes->kind != ATTR_DENSE_ARRAY)
     return false;
-  int next = 0;
+  bool values = op_has(op, TWO_FORMS) && on_values(op);
+  int next[] = {[OPERANDS] = 0, [RESULTS] = op->operand_count};
   size_t i = 0;
   for (; specs[i].name && i < sizes->count; i++) {
     int64_t size = attr_ints(sizes).at[i];
     if (size < (specs[i].arity == ONE) ||
-        size > (specs[i].arity == VARIADIC ? op->operand_count - next : 1))
+        size > (specs[i].arity == VARIADIC ? op->operand_count : 1))
       return false;
-    groups[i] = (Span){next, (int)size};
-    next += (int)size;
+    int *port = &next[side_of(&specs[i], values) == RESULTS];
+    groups[i] = (Span){*port, (int)size};
+    *port += (int)size;
   }
-  return !specs[i].name && i == sizes->count && next == op->operand_count;
+  return !specs[i].name && i == sizes->count && next[OPERANDS] == op->operand_count &&
+         (!values || next[RESULTS] == op_port_count(op));
 }
 
 static const OperandSpec *operand_specs(const Op *op) {
