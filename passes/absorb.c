@@ -10,8 +10,21 @@ enum { MAX_TRIES = 4 };
 /* Merging delays the earlier kernel, and keeps its inputs alive across so many ops. */
 enum { MAX_DISTANCE = 2000 };
 
-static bool is_gemm(const Cluster *cluster) {
-  return cluster->hero && op_is_product(cluster->hero);
+static bool takes_matrices(const Cluster *cluster) {
+  return cluster->hero && op_takes_matrices(cluster->hero);
+}
+
+/* Whether a reshape seems to merge no dimensions. A symbolic one may split off static ones. */
+static bool only_splits(Ints from, Ints to) {
+  size_t next = to.count;
+  for (size_t i = from.count; i-- > 0;) {
+    int64_t size = 1;
+    while (size != from.at[i] && size != DYNAMIC && next)
+      size = ints_product(INTS(size, to.at[--next]));
+    if (size != from.at[i])
+      return false;
+  }
+  return true;
 }
 
 bool view_keeps_strides(Module *m, const Op *view) {
@@ -19,7 +32,7 @@ bool view_keeps_strides(Module *m, const Op *view) {
     return op_is_view(view);
   const Op *source = op_operand(view, 0)->op;
   return !type_is_static(view->results->type) &&
-         (!source ||
+         (!source || only_splits(operand_type(view, 0)->shape, view->results->type->shape) ||
           (source->kind == OP_TO_TENSOR ? !operand_type(source, 0)->layout : !op_is_view(source)));
 }
 
@@ -31,8 +44,7 @@ static const char *check_gemm_input(Graph *g, Node *node, const Cluster *cluster
   FOR_EACH_USE (use, op->results) {
     const Node *user = node_of(g, use->user);
     escapes |= user->cluster != cluster;
-    if (user->cluster != cluster ||
-        !(op_is_product(user->op) ? use_index(use) < 2 : user->feeds_product))
+    if (user->cluster != cluster || !(use_is_matrix(use) || user->feeds_product))
       continue;
     node->feeds_product = true;
     if (!view_can_feed(g->m, op, use))
@@ -63,8 +75,9 @@ static const char *join(Graph *g, Node *node, Cluster *cluster) {
   Readings readings = node->readings;
   const char *reason = graph_check_caps(g, node->cluster, cluster);
   if (!reason)
-    reason = is_gemm(cluster) ? check_gemm_input(g, node, cluster)
-                              : check_kind(g, node->cluster, cluster, node->op->kind == OP_REDUCE);
+    reason = takes_matrices(cluster)
+                 ? check_gemm_input(g, node, cluster)
+                 : check_kind(g, node->cluster, cluster, node->op->kind == OP_REDUCE);
   if (reason)
     return reason;
   if (node->op->kind != OP_REDUCE && !find_readings(g, node, cluster, &readings))

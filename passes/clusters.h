@@ -27,7 +27,7 @@ typedef struct Cluster {
   int epoch;    /* How many barriers come before. */
   int visit;    /* Of the last search that came here. */
   bool open;    /* It is a kernel that more ops may join. */
-  Op *hero;     /* A reduce or a product, which decides the kind. */
+  Op *hero;     /* A reduce, a product or an attention, which decides the kind. */
   double waste; /* Instructions spent on computing elements more than once. */
   ValueList inputs, outputs;
   NodeList followers; /* What must come later for the sake of memory. */
@@ -39,6 +39,7 @@ typedef LIST(Cluster *) ClusterList;
 typedef struct Reading {
   uint64_t map;       /* A hash of the views on the way. 0 if there are none. */
   double evaluations; /* How often the kernel goes this way. */
+  bool per_score;     /* It does so in attention's main loop, which has no time to spare. */
 } Reading;
 
 enum { MAX_READINGS = 4 };

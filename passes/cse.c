@@ -41,7 +41,9 @@ static bool describe_regions(Rewriter *rw, const Op *owner) {
   int number = 0;
   for (int i = 0; i < owner->region_count; i++) {
     const Block *block = owner->regions[i].first;
-    describe(rw, block->arguments.count);
+    describe(rw, block ? 1 + block->arguments.count : 0);
+    if (!block)
+      continue;
     for (size_t j = 0; j < block->arguments.count; j++) {
       block->arguments.at[j]->number = number++;
       describe(rw, (uintptr_t)block->arguments.at[j]->type);

@@ -1,4 +1,5 @@
 /* Gives each matrix product the ops that follow it as an epilogue, and the views that lead to it.
+ * An attention gets the same, for each of its results.
  *
  * Before:  %t = mhlo.dot_general %a, (mhlo.transpose %b)
  *          %u = mhlo.add %t, %c
@@ -42,7 +43,7 @@ static bool may_share_operand(const Op *product) {
 
 /* Goes down from the product through elementwise ops, then up from those to another product. */
 static Op *find_partner(Module *m, Sizes *sizes, Op *product) {
-  if (!may_share_operand(product))
+  if (!op_is_product(product) || !may_share_operand(product))
     return NULL;
   Nearby nearby = {{product}, 1};
   for (size_t i = 0; i < nearby.count; i++)
@@ -99,8 +100,7 @@ static bool only_feeds_products(Module *m, const Op *view, int depth) {
   if (!depth || !view_keeps_strides(m, view))
     return false;
   FOR_EACH_USE (use, view->results)
-    if (op_is_product(use->user) ? use_index(use) > 1
-                                 : !only_feeds_products(m, use->user, depth - 1))
+    if (!use_is_matrix(use) && !only_feeds_products(m, use->user, depth - 1))
       return false;
   return true;
 }
@@ -145,7 +145,7 @@ static const char *try_member(Epilogue *e, Node *node) {
     if (!value_is_leaf(value) && !values_contain(e->inputs, value))
       PUSH(&g->arena, e->inputs, value);
   }
-  const char *reason = check_epilogue_op(op, PRODUCT_PATH + 1 + (int)e->nodes.count);
+  const char *reason = check_epilogue_op(op, FIRST_FRESH_PATH + (int)e->nodes.count);
   if (!reason && !op_is_view(op) && e->computing >= g->max_ops)
     reason = "the fusion would pass max-ops";
   if (!reason && e->inputs.count > known && (int64_t)e->inputs.count > g->max_inputs)
@@ -217,8 +217,8 @@ static void find_epilogue(Epilogue *e) {
 
 /* Adds what the value costs to each length at which the epilogue may stop, as differences. A value
  * that goes to memory whichever kernel makes it costs only the reading. */
-static void add_costs(const Epilogue *e, size_t index, double *bytes, int *outputs) {
-  Value *value = e->nodes.at[index]->op->results;
+static void add_costs(const Epilogue *e, size_t index, const Value *value, double *bytes,
+                      int *outputs) {
   size_t all = e->nodes.count, until = index;
   bool in_memory = false;
   FOR_EACH_USE (use, value) {
@@ -245,7 +245,8 @@ static size_t best_length(const Epilogue *e) {
   double *bytes = NEW(&e->g->arena, double, all + 1), least = 0;
   int *outputs = NEW(&e->g->arena, int, all + 1);
   for (size_t i = 0; i < all; i++)
-    add_costs(e, i, bytes, outputs);
+    for (int j = 0; j < e->nodes.at[i]->op->result_count; j++)
+      add_costs(e, i, &e->nodes.at[i]->op->results[j], bytes, outputs);
   for (size_t i = 0; i < all; i++) {
     if (i + 1 == e->products ||
         (best && outputs[i] <= e->g->max_outputs &&
@@ -290,7 +291,7 @@ static void grow(Graph *g, Node *product) {
   e.cluster = product->cluster;
   e.products = e.nodes.count;
   for (size_t i = 0; i < e.products; i++)
-    e.nodes.at[i]->op->results->number = PRODUCT_PATH;
+    start_paths(e.nodes.at[i]->op);
   for (size_t i = 0; i < e.cluster->inputs.count; i++)
     PUSH(&g->arena, e.inputs, e.cluster->inputs.at[i]);
   find_epilogue(&e);
@@ -313,7 +314,7 @@ static void grow(Graph *g, Node *product) {
 
 static bool has_product(const Block *body) {
   FOR_EACH_OP (op, body)
-    if (op_is_product(op))
+    if (op_takes_matrices(op))
       return true;
   return false;
 }
@@ -330,7 +331,7 @@ static bool run(Module *m, Op *function, const Step *step) {
   graph_build(&g);
   for (size_t i = 1; i < g.original_count; i++) {
     Node *node = g.nodes.at[i];
-    if (op_is_product(node->op) && node->op->result_count && !node->cluster->open)
+    if (op_takes_matrices(node->op) && node->op->result_count && !node->cluster->open)
       grow(&g, node);
   }
   absorb_producers(&g, false);
@@ -340,7 +341,7 @@ static bool run(Module *m, Op *function, const Step *step) {
 
 const Pass fuse_gemm_pass = {"fuse-gemm",
                              "FuseGemm",
-                             "Fuse matrix products with their epilogues and their operands' views",
+                             "Fuse products and attention with epilogues and operands' views",
                              ON_FUNCTION,
 
                              .form = NEEDS_VALUES,

@@ -1,4 +1,5 @@
 #include "fusion_cost.h"
+#include "dialects/attention.h"
 
 /* Roughly what a GPU executes in the time that a byte takes to move, and so what a kernel that is
  * bound by memory has to spare for each element. */
@@ -98,7 +99,7 @@ static Reading reading_through(const Use *use, Reading reading) {
   double elements = estimated_elements(use->value), made = estimated_elements(user->results);
   if (user->kind == OP_CONCATENATE)
     return (Reading){mix(reading.map, (uintptr_t)use),
-                     reading.evaluations * elements / MAX(made, 1)};
+                     reading.evaluations * elements / MAX(made, 1), reading.per_score};
   if (elements == 1 && made != 1)
     reading.map = 1;
   else if (op_is_view(user) && !op_is_reshape(user))
@@ -111,6 +112,7 @@ static bool add_reading(Readings *readings, Reading reading) {
   for (Reading *known = readings->at; known < readings->at + readings->count; known++)
     if (known->map == reading.map) {
       known->evaluations = MAX(known->evaluations, reading.evaluations);
+      known->per_score |= reading.per_score;
       return true;
     }
   if (readings->count == MAX_READINGS)
@@ -119,13 +121,27 @@ static bool add_reading(Readings *readings, Reading reading) {
   return true;
 }
 
+/* An attention reads a mask for each score, however many heads share it. */
+static Reading reading_by_attention(const Use *use, Reading once) {
+  Attention a = attention_of(use->user);
+  int port = use_index(use);
+  if (port != a.ports[ATTN_MASK] && port != a.ports[DROPOUT_MASK] && port < a.captures.first)
+    return once;
+  double scores = estimated_size(a.keys.value ? extent_size(a.keys) : a.stated_keys);
+  for (int i = BATCH; i <= ROW; i++)
+    scores *= estimated_size(a.tensors[QUERY]->type->shape.at[i]);
+  return (Reading){0, MAX(scores, once.evaluations), true};
+}
+
 bool find_readings(const Graph *g, const Node *node, const Cluster *cluster, Readings *readings) {
   Reading once = {0, estimated_elements(node->op->results)};
   bool ok = true;
   readings->count = 0;
   FOR_EACH_USE (use, node->op->results) {
     const Node *user = node_of(g, use->user);
-    if (user->cluster != cluster || op_fusion_kind(user->op) != FUSION_LOOP)
+    if (user->cluster == cluster && user->op->kind == OP_ATTENTION)
+      ok = ok && add_reading(readings, reading_by_attention(use, once));
+    else if (user->cluster != cluster || op_fusion_kind(user->op) != FUSION_LOOP)
       ok = ok && add_reading(readings, once);
     else
       for (int i = 0; i < user->readings.count; i++)
@@ -149,6 +165,9 @@ double wasted_instructions(const Node *node, const Readings *readings) {
 }
 
 double affordable_waste(const Node *node, const Readings *readings) {
+  double spare = SPARE_INSTRUCTIONS;
+  for (int i = 0; i < readings->count; i++)
+    spare = readings->at[i].per_score ? 0 : spare;
   return INSTRUCTIONS_PER_BYTE * (LAUNCH_BYTES + 2 * estimated_bytes(node->op->results)) +
-         SPARE_INSTRUCTIONS * evaluations(readings) / MAX(readings->count, 1);
+         spare * evaluations(readings) / MAX(readings->count, 1);
 }

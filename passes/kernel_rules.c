@@ -1,11 +1,12 @@
 #include "kernel_rules.h"
+#include "dialects/attention.h"
 #include "dialects/movement.h"
 #include "dialects/product.h"
 
 /* A block per row leaves most of a GPU idle if the rows are few, which matters if they are long. */
 enum { ENOUGH_ROWS = 64, MAX_COLUMNS_IF_FEW_ROWS = 65536 };
 
-static double estimated_size(int64_t size) { return size < 0 ? NOMINAL_SIZE : (double)size; }
+double estimated_size(int64_t size) { return size < 0 ? NOMINAL_SIZE : (double)size; }
 
 double estimated_elements(const Value *value) {
   double elements = 1;
@@ -165,6 +166,11 @@ const char *check_reduction(Module *m, Sizes *sizes, OpList ops, Values outputs)
   return reason;
 }
 
+void start_paths(Op *product) {
+  for (int i = 0; i < product->result_count; i++)
+    product->results[i].number = PRODUCT_PATH + i;
+}
+
 const char *check_epilogue_op(Op *op, int fresh) {
   int path = 0;
   for (int i = 0; i < op->operand_count; i++) {
@@ -178,18 +184,19 @@ const char *check_epilogue_op(Op *op, int fresh) {
       return "it needs more than one element of the product";
     path = own;
   }
-  op->results->number = op_is_product(op)                  ? PRODUCT_PATH
-                        : path && op->kind == OP_TRANSPOSE ? fresh
-                                                           : path;
+  op->results->number = path && op->kind == OP_TRANSPOSE ? fresh : path;
+  if (op_takes_matrices(op))
+    start_paths(op);
   return NULL;
 }
 
 bool view_can_feed(Module *m, const Op *view, const Use *use) {
   if (!op_is_view(view) || !op_is_broadcast(view))
     return op_is_view(view);
-  if (!op_is_product(use->user))
+  if (!use_is_matrix(use))
     return false;
-  Ints batch = product_of(m, use->user).batch[use_index(use)];
+  Ints batch = op_is_product(use->user) ? product_of(m, use->user).batch[use_index(use)]
+                                        : ints_intern(m, INTS(BATCH, HEAD));
   Ints targets = broadcast_dimensions(m, view), shape = view->results->type->shape;
   for (size_t i = 0; i < shape.count; i++) {
     int source = ints_find(targets, (int64_t)i);
@@ -219,7 +226,7 @@ static bool has_plain_batches(Module *m, const Op *op) {
 
 bool products_can_pair(Module *m, Sizes *sizes, const Op *a, const Op *b) {
   int own = op_operand(a, LHS) == op_operand(b, LHS) ? RHS : LHS;
-  return op_operand(a, !own) == op_operand(b, !own) &&
+  return op_is_product(a) && op_is_product(b) && op_operand(a, !own) == op_operand(b, !own) &&
          operand_type(a, own) == operand_type(b, own) &&
          same_shapes(sizes, op_operand(a, own), op_operand(b, own), false) &&
          op_attr(a, "dot_dimension_numbers") == op_attr(b, "dot_dimension_numbers") &&
@@ -234,19 +241,21 @@ static bool is_loaded(Module *m, const Use *use) {
   return true;
 }
 
-static bool is_gemm_kernel(Module *m, Sizes *sizes, OpList ops, Values outputs) {
+static bool is_matrix_kernel(Module *m, Sizes *sizes, OpList ops, Values outputs) {
   const Op *first = NULL;
   int products = 0;
   clear_numbers(ops);
   for (size_t i = 0; i < ops.count; i++) {
     Op *op = ops.at[i];
-    if (op->kind == OP_REDUCE || check_epilogue_op(op, PRODUCT_PATH + 1 + (int)i))
+    if (op->kind == OP_REDUCE || check_epilogue_op(op, FIRST_FRESH_PATH + (int)i))
       return false;
-    if (!op_is_product(op))
+    if (!op_takes_matrices(op))
       continue;
-    if (++products > 2 || (first && !products_can_pair(m, sizes, first, op)) ||
-        !is_loaded(m, &op->operands[LHS]) || !is_loaded(m, &op->operands[RHS]))
+    if (++products > 2 || (first && !products_can_pair(m, sizes, first, op)))
       return false;
+    for (int j = 0; j < matrix_count(op); j++)
+      if (!is_loaded(m, &op->operands[j]))
+        return false;
     first = op;
   }
   for (size_t i = 0; i < outputs.count; i++)
@@ -271,12 +280,12 @@ bool fusion_is_kernel(Module *m, Sizes *sizes, const Op *fusion) {
     if (!op->next)
       break;
     ok &= op_is_loop_kind(op) || op_is_leaf(op) || op->kind == OP_ARITH_CONSTANT ||
-          (op->kind == OP_REDUCE && is_closed(op)) || (op_is_product(op) && op->kind != OP_DOT);
+          (op->kind == OP_REDUCE && is_closed(op)) || (op_takes_matrices(op) && op->kind != OP_DOT);
     ok &= op->kind != OP_ARITH_CONSTANT || op_is_leaf(op) || type_is_integral(op->results->type);
     PUSH(&arena, ops, op);
   }
   Values outputs = op_operands(&arena, op_body(fusion)->last);
-  ok = ok && (fusion_kind(fusion) == FUSION_GEMM ? is_gemm_kernel(m, sizes, ops, outputs)
+  ok = ok && (fusion_kind(fusion) >= FUSION_GEMM ? is_matrix_kernel(m, sizes, ops, outputs)
                                                  : !check_reduction(m, sizes, ops, outputs));
   arena_destroy(&arena);
   return ok;

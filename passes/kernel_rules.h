@@ -5,6 +5,7 @@
 
 /* What a symbolic size counts as in estimates. */
 enum { NOMINAL_SIZE = 1024 };
+double estimated_size(int64_t size);
 double estimated_elements(const Value *value);
 double estimated_bytes(const Value *value);
 
@@ -21,10 +22,12 @@ const char *check_reduction(Module *m, Sizes *sizes, OpList ops, Values outputs)
 
 /* An epilogue computes each element where the product has it. A value's path names the last
  * transpose since the product, and is 0 if it depends on no product. This sets the path of the op's
- * result from its operands', in their numbers. `fresh` is a path that no value has yet. */
-enum { PRODUCT_PATH = 1 };
+ * result from its operands', in their numbers. `fresh` is a path that no value has yet, from
+ * FIRST_FRESH_PATH up. Each result of an attention starts a path of its own. */
+enum { PRODUCT_PATH = 1, FIRST_FRESH_PATH = PRODUCT_PATH + MAX_GROUPS };
+void start_paths(Op *product);
 const char *check_epilogue_op(Op *op, int fresh);
-/* Whether `view` can stand between a load and this use of a product's operand, or of such a view.
+/* Whether `view` can stand between a load and this use of a matrix, or of such a view.
  */
 bool view_can_feed(Module *m, const Op *view, const Use *use);
 /* Whether two products can share a main loop. */

@@ -48,7 +48,7 @@ static Value *bring_inside(Outliner *o, Value *value) {
 static void move_inside(Outliner *o, const Node *node) {
   Op *op = node->op;
   /* A product reads its matrices from memory, even if they are splats. */
-  int matrices = op_is_product(op) ? 2 : node->feeds_product;
+  int matrices = op_takes_matrices(op) ? matrix_count(op) : node->feeds_product;
   for (int i = 0; i < op->operand_count; i++) {
     Value *value = op_operand(op, i);
     if (value_block(value) != o->inside.block)
@@ -91,13 +91,14 @@ static Op *build_fusion(Outliner *o, Region *region) {
 }
 
 static void report_fusion(Graph *g, const Op *fusion, size_t ops) {
+  FusionKind kind = fusion_kind(fusion);
   size_t inputs = 0, outputs = (size_t)fusion->result_count;
   for (int i = 0; i < fusion->operand_count; i++)
     inputs += operand_type(fusion, i)->kind == TYPE_TENSOR;
   diag_report(g->m->diag, SEVERITY_REMARK, op_loc(fusion),
-              "fused %zu ops into a %s kernel with %zu input%s and %zu output%s", ops,
-              fusion_kind_names[fusion_kind(fusion)], inputs, plural(inputs), outputs,
-              plural(outputs));
+              "fused %zu ops into %s %s kernel with %zu input%s and %zu output%s", ops,
+              kind == FUSION_ATTENTION ? "an" : "a", fusion_kind_names[kind], inputs,
+              plural(inputs), outputs, plural(outputs));
 }
 
 /* The fusion takes the place in the source of its product or reduce, or else of its last op. */

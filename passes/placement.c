@@ -49,11 +49,12 @@ static void place_store(Placer *placer, const Op *store) {
         placer->next_writes[store->number] >= value->number &&
         (has_one_use(value) || ints_equal(value->type->shape, buffer->type->shape));
     placement->is_direct = true;
-    /* A named gemm has just one output, which the kernel's own placement then claims. */
-    if (op_is_named_gemm(kernel)) {
-      bool *taken = &placer->placements[kernel->number].is_home;
-      placement->is_direct = placement->is_home = placement->is_home && !*taken;
-      *taken |= placement->is_home;
+    /* An op that stays plain has just one buffer for each result. */
+    if (op_has(kernel, TWO_FORMS)) {
+      uint32_t *housed = &placer->placements[kernel->number].housed;
+      placement->is_direct = placement->is_home =
+          placement->is_home && !(*housed >> value->index & 1);
+      *housed |= (uint32_t)placement->is_home << value->index;
     }
     time = placement->is_direct ? kernel->number : time;
   }

@@ -7,6 +7,7 @@
  * Ops are converted in order. Each leaves loads of its results' buffers in its place, so the
  * operands of the next are loads or leaves.
  */
+#include "dialects/attention.h"
 #include "footprints.h"
 #include "kernel_rules.h"
 #include "passes/pass.h"
@@ -135,10 +136,10 @@ static bool convert_alias(Converter *c, Op *view) {
 
 /* Makes each tensor operand a load or a leaf. A product reads its matrices from memory. */
 static void prepare_operands(Converter *c, Builder *b, Op *op) {
-  bool holds_product = op->kind == OP_VALUE_FUSION && fusion_kind(op) == FUSION_GEMM;
+  bool holds_product = op->kind == OP_VALUE_FUSION && fusion_kind(op) >= FUSION_GEMM;
   for (int i = 0; i < op->operand_count; i++) {
     Value *value = op_operand(op, i);
-    bool is_matrix = holds_product || (op_is_product(op) && i < 2);
+    bool is_matrix = holds_product || i < matrix_count(op);
     if (value->type->kind == TYPE_TENSOR && !defined_by(value, OP_TO_TENSOR) &&
         (is_matrix || !value_is_leaf(value)))
       use_set(&op->operands[i], build_spill(c, b, value));
@@ -159,7 +160,7 @@ static ValueList take_destinations(Converter *c, Builder *before, Builder *after
       home = accessed_buffer(user);
     op_erase(user);
   }
-  if (result->uses && !home) {
+  if (!home && (result->uses || op_has(result->op, TWO_FORMS))) {
     home = build_temporary(c, before, result);
     PUSH(&c->arena, buffers, home);
   }
@@ -168,17 +169,21 @@ static ValueList take_destinations(Converter *c, Builder *before, Builder *after
   return buffers;
 }
 
-static bool convert_named_gemm(Builder *b, Op *gemm, Value *output) {
-  Value *buffers[4];
-  for (int i = 0; i < gemm->operand_count; i++) {
-    if (value_is_leaf(op_operand(gemm, i)))
+/* A named gemm or an attention that only loads and stores needs no fusion around it. */
+static bool convert_to_plain(Converter *c, Builder *b, Op *op, const ValueList *destinations) {
+  Value **buffers = NEW(&c->arena, Value *, op_port_count(op));
+  for (int i = 0; i < op->operand_count; i++) {
+    if (value_is_leaf(op_operand(op, i)))
       return false;
-    buffers[i] = accessed_buffer(op_operand(gemm, i)->op);
+    buffers[i] = accessed_buffer(op_operand(op, i)->op);
   }
-  buffers[gemm->operand_count] = output;
-  build_op(b, gemm->kind, (Values){buffers, (size_t)gemm->operand_count + 1}, NO_TYPES,
-           gemm->attrs);
-  op_erase(gemm);
+  for (int i = 0; i < op->result_count; i++)
+    buffers[op->operand_count + i] = destinations[i].at[0];
+  if (op->kind == OP_ATTENTION)
+    build_attention_twin(b, op, buffers);
+  else
+    build_op(b, op->kind, (Values){buffers, (size_t)op_port_count(op)}, NO_TYPES, op->attrs);
+  op_erase(op);
   return true;
 }
 
@@ -205,8 +210,7 @@ static void convert_kernel(Converter *c, Op *op) {
   for (int i = 0; i < op->result_count; i++)
     destinations[i] = take_destinations(c, &b, &after, &op->results[i]);
   op_erase(after.before);
-  if (op_is_named_gemm(op) && destinations->count == 1 &&
-      convert_named_gemm(&b, op, destinations->at[0]))
+  if (op_has(op, TWO_FORMS) && convert_to_plain(c, &b, op, destinations))
     return;
 
   Builder inside = build_fusion(&b);

@@ -1,4 +1,5 @@
 #include "values.h"
+#include "dialects/attention.h"
 
 /* A kernel's arguments are limited to a few thousand bytes. */
 enum { MAX_CONCATENATED = 32 };
@@ -140,11 +141,41 @@ static Value *build_concatenation(Builder *b, const Op *like, Values parts) {
                      like->attrs);
 }
 
+/* O is required, and rng_dump may be all that gives the number of keys. */
+static void drop_unused_results(Module *m, Op *op) {
+  Attention a = attention_of(op);
+  const Type *results[ATTENTION_TENSORS] = {0};
+  ValueList kept = {0};
+  for (int i = 0; i < ATTENTION_TENSORS; i++) {
+    Value *value = a.tensors[i];
+    if (a.ports[i] < op->operand_count)
+      continue;
+    a.tensors[i] = NULL;
+    if (i == OUTPUT || value->uses || value == a.keys.value) {
+      results[i] = value->type;
+      PUSH(&m->arena, kept, value);
+    }
+  }
+  if ((int)kept.count == op->result_count)
+    return;
+  Builder b = builder_before(m, op);
+  Values captures = {op_operands(&m->arena, op).at + a.captures.first, (size_t)a.captures.count};
+  Op *lean = build_attention(
+      &b, a.tensors, results, captures,
+      results[STATS] ? op->attrs : dictionary_with(m, op->attrs, "generate_stats", NULL));
+  region_take(lean->regions, op->regions);
+  for (size_t i = 0; i < kept.count; i++)
+    value_replace(kept.at[i], &lean->results[i]);
+  op_erase(op);
+}
+
 static void make_plain(Module *m, Op *op) {
   if (op->kind == OP_DOT || op->kind == OP_BITCAST) {
     decompose_op(m, op);
   } else if (op->kind == OP_REDUCE && op->result_count) {
     close_reducer(m, op);
+  } else if (op->kind == OP_ATTENTION && op->result_count > 1) {
+    drop_unused_results(m, op);
   } else if (op->kind == OP_CONCATENATE && op->result_count &&
              op->operand_count > MAX_CONCATENATED) {
     Builder b = builder_before(m, op);

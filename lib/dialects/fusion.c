@@ -78,22 +78,23 @@ static Value *build_snapshot(Builder *b, Value *source) {
   return copy;
 }
 
-static void separate_gemm(Builder *b, Op *gemm) {
-  int output = op_port_named(gemm, "output");
-  for (int i = 0; i < output; i++) {
-    Value *source = op_operand(gemm, i), *destination = op_operand(gemm, output);
-    if (op_access(gemm, i) & READ &&
+/* For a named gemm or an attention, which are kernels with no fusion around them. */
+static void separate_output(Builder *b, Op *op, Value *destination) {
+  for (int i = 0; i < op->operand_count; i++) {
+    Value *source = op_operand(op, i);
+    if (op_access(op, i) == READ &&
         footprints_overlap(buffer_footprint(source), buffer_footprint(destination)) &&
-        !(keeps_index(gemm, i) && buffers_identical(source, destination)))
-      use_set(&gemm->operands[i], build_snapshot(b, source));
+        !(keeps_index(op, i) && buffers_identical(source, destination)))
+      use_set(&op->operands[i], build_snapshot(b, source));
   }
 }
 
 void separate_overlaps(Module *m, Op *function) {
   FOR_EACH_OP (op, op_body(function)) {
     Builder b = builder_before(m, op);
-    if (is_named_gemm(op) && op_on_buffers(op))
-      separate_gemm(&b, op);
+    for (int i = 0; op_has(op, TWO_FORMS) && op_on_buffers(op) && i < op->operand_count; i++)
+      if (op_access(op, i) & WRITE)
+        separate_output(&b, op, op_operand(op, i));
     if (op->kind != OP_FUSION)
       continue;
     FOR_EACH_OP (load, op_body(op))
