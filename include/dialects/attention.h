@@ -59,8 +59,19 @@ typedef struct Attention {
   Extent keys;
 } Attention;
 
-/* Of an op in either form, whose ranks have been verified. */
+/* Of an op in either form. */
 Attention attention_of(const Op *op);
+/* The number of keys, for an op whose shapes have been verified. */
+const Formula *attention_keys(Module *m, const Attention *a);
+/* Philox dropout keeps a score if its random word, read as signed, is above this. */
+int32_t attention_drop_threshold(const Attention *a);
+
+static inline const char *attention_tensor_name(int tensor) {
+  return op_table[OP_ATTENTION].operands[tensor].name;
+}
+static inline AttentionTensor attention_page_table(AttentionTensor side) {
+  return side == KEY ? PAGE_TABLE_K : PAGE_TABLE_V;
+}
 
 /* Builds the form that the tensors have. For the value form, `results` gives the type of each
  * output that is wanted, and otherwise it is NULL. The region is left without a block. */

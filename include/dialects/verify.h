@@ -1,7 +1,7 @@
 /* The two verifiers. */
 #pragma once
 
-#include "ir/ir.h"
+#include "dialects/formula.h"
 
 /* Operands, types, attributes, symbols and dominance. It stops at the first error. */
 bool verify_structure(Module *m, Op *root);
@@ -23,16 +23,6 @@ PRINTF_LIKE(3) void op_report(Module *m, const Op *op, const char *format, ...);
 const char *attr_spec_text(Arena *arena, const AttrSpec *spec);
 const char *elements_text(Arena *arena, Elements elements);
 
-/* One dimension of a value. */
-typedef struct Extent {
-  Value *value;
-  int dimension;
-} Extent;
-
-static inline int64_t extent_size(Extent extent) {
-  return extent.value->type->shape.at[extent.dimension];
-}
-
 /* What an op's check_shapes hook works with. Where sizes must agree but are symbolic, it tells the
  * callbacks, so the same hooks also infer sizes and produce the checks made at run time. */
 struct ShapeCheck {
@@ -40,4 +30,6 @@ struct ShapeCheck {
   void (*same_size)(ShapeCheck *check, Extent a, Extent b);
   void (*same_count)(ShapeCheck *check, Value *a, Value *b);
   void (*at_least)(ShapeCheck *check, Extent extent, int64_t least);
+  void (*require)(ShapeCheck *check, const Formula *lhs, Predicate predicate, const Formula *rhs,
+                  const char *message);
 };

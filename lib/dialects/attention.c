@@ -9,9 +9,15 @@ static Extent key_extent(Value *const *tensors) {
   Value *bias = tensors[ATTN_MASK];
   if (!tensors[PAGE_TABLE_K] || !tensors[PAGE_TABLE_V])
     return (Extent){tensors[tensors[PAGE_TABLE_K] ? VALUE : KEY], ROW};
-  if (bias && bias->type->shape.at[type_rank(bias->type) - 1] != 1)
+  if (bias && type_rank(bias->type) && bias->type->shape.at[type_rank(bias->type) - 1] != 1)
     return (Extent){bias, type_rank(bias->type) - 1};
   return (Extent){tensors[RNG_DUMP], WIDTH};
+}
+
+/* One that no tensor could reach is none, which keeps sums with it from overflowing. */
+static int64_t read_bound(const Op *op, const char *name) {
+  int64_t bound = op_integer(op, name, UNBOUNDED);
+  return bound > MAX_ELEMENTS ? UNBOUNDED : bound;
 }
 
 Attention attention_of(const Op *op) {
@@ -24,8 +30,8 @@ Attention attention_of(const Op *op) {
       .rewrite = op_body(op),
       .scale = op_float(op, "attn_scale_value", 1),
       .dropout_probability = op_float(op, "dropout_probability", 0),
-      .left_bound = op_integer(op, "left_bound", UNBOUNDED),
-      .right_bound = causal ? 0 : op_integer(op, "right_bound", UNBOUNDED),
+      .left_bound = read_bound(op, "left_bound"),
+      .right_bound = causal ? 0 : read_bound(op, "right_bound"),
       .bottom_right = from_bottom || enum_is(op, "diagonal_alignment", "BOTTOM_RIGHT"),
       .alibi = op_integer(op, "alibi_mask", 0),
       .empty_rows_are_nan = enum_is(op, "empty_rows", "NAN"),
@@ -37,6 +43,23 @@ Attention attention_of(const Op *op) {
   }
   a.keys = key_extent(a.tensors);
   return a;
+}
+
+static const Formula *capacity(Module *m, const Attention *a, AttentionTensor side) {
+  return formula_apply(m, OP_MULI,
+                       formula_extent(m, (Extent){a->tensors[attention_page_table(side)], ROW}),
+                       formula_extent(m, (Extent){a->tensors[side], ROW}));
+}
+
+const Formula *attention_keys(Module *m, const Attention *a) {
+  if (a->stated_keys != DYNAMIC)
+    return formula_constant(m, a->stated_keys);
+  return a->keys.value ? formula_extent(m, a->keys)
+                       : formula_apply(m, OP_MINSI, capacity(m, a, KEY), capacity(m, a, VALUE));
+}
+
+int32_t attention_drop_threshold(const Attention *a) {
+  return (int32_t)MIN((double)(float)(a->dropout_probability - 0.5) * 0x1p32, INT32_MAX);
 }
 
 Op *build_attention(Builder *b, Value *const tensors[ATTENTION_TENSORS],

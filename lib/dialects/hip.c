@@ -63,6 +63,31 @@ const Syntax processor_count_syntax = {parse_processor_count, print_processor_co
 
 bool processor_count_verify(Module *m, const Op *op) { return dim_verify(m, op); }
 
+/* fault ::= string dictionary? `:` type */
+static bool parse_fault(Parser *p, OpState *state) {
+  if (p->token.kind != TOKEN_STRING)
+    return expected(p, "a message in quotes");
+  state_attr(p, state, "msg", parse_string(p));
+  const Type *type = parse_attrs_and_type(p, state);
+  state_result(p, state, type);
+  return type;
+}
+
+static void print_fault(Printer *p, const Op *op) {
+  print_text(p, " ");
+  print_attribute(p, op_attr(op, "msg"));
+  print_attrs(p, op, " ", "msg");
+  print_colon_type(p, op->results->type);
+}
+
+const Syntax fault_syntax = {parse_fault, print_fault};
+
+bool fault_verify(Module *m, const Op *op) {
+  return op->results->type == type_memref(m, (Ints){0}, type_integer(m, 32)) ||
+         op_error(m, op, "expects to give a memref<i32>, found %s",
+                  type_text(m, op->results->type));
+}
+
 static bool parse_labelled(Parser *p, OpState *state, const char *label) {
   return expect_word(p, label) && parse_operands_in(p, state, '(', ')');
 }

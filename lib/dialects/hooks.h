@@ -12,7 +12,7 @@ extern const Syntax module_syntax, func_syntax, return_syntax, call_syntax, asse
     reinterpret_syntax, dim_syntax, global_syntax, get_global_syntax, to_tensor_syntax,
     materialize_syntax, from_elements_syntax, value_syntax, functional_syntax, reduce_syntax,
     reduce_precision_syntax, tuple_syntax, tuple_element_syntax, convolution_syntax, source_syntax,
-    processor_count_syntax, tensor_map_syntax, launch_syntax;
+    processor_count_syntax, tensor_map_syntax, launch_syntax, attention_syntax, fault_syntax;
 
 typedef bool Verify(Module *m, const Op *op);
 Verify module_verify, func_verify, return_verify, assert_verify, constant_verify, arith_verify,
@@ -20,13 +20,14 @@ Verify module_verify, func_verify, return_verify, assert_verify, constant_verify
     transfer_verify, from_elements_verify, real_result_verify, part_verify, bitcast_convert_verify,
     complex_verify, compare_verify, select_verify, sized_verify, gemm_verify, cholesky_verify,
     pad_verify, custom_call_verify, kernel_verify, processor_count_verify, tensor_map_verify,
-    launch_verify, value_fusion_verify;
+    launch_verify, value_fusion_verify, attention_verify, fault_verify;
 
 typedef bool CheckShapes(ShapeCheck *check, const Op *op);
 CheckShapes view_check_shapes, dim_check_shapes, elementwise_check_shapes, constant_check_shapes,
     iota_check_shapes, broadcast_check_shapes, transpose_check_shapes, reshape_check_shapes,
     bitcast_check_shapes, slice_check_shapes, concatenate_check_shapes, reduce_check_shapes,
-    fusion_check_shapes, product_check_shapes, convolution_check_shapes, cholesky_check_shapes;
+    fusion_check_shapes, product_check_shapes, convolution_check_shapes, cholesky_check_shapes,
+    attention_check_shapes;
 
 void product_decompose(Builder *b, const Op *op, Value **ports);
 void bitcast_decompose(Builder *b, const Op *op, Value **ports);
@@ -44,6 +45,9 @@ bool same_size(ShapeCheck *check, const Op *op, int a, int64_t a_dimension, int 
                int64_t b_dimension);
 bool same_shape(ShapeCheck *check, const Op *op, int a, int b);
 bool has_rank(ShapeCheck *check, const Op *op, int port, size_t rank);
+/* For EQUAL or AT_LEAST. The op "expects" the `rule`, now or when it runs. */
+bool require_sizes(ShapeCheck *check, const Op *op, const Formula *lhs, Predicate predicate,
+                   const Formula *rhs, const char *rule);
 /* Each entry of the attribute `name` is a different dimension, under `rank`. */
 bool are_dimensions(ShapeCheck *check, const Op *op, const char *name, Ints dimensions, int rank);
 

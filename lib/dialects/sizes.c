@@ -11,6 +11,7 @@ struct Sizes {
   Map of_value; /* To a Size pointer for each dimension, or to one for an index. */
   Map constants;
   Map equal_products; /* Pairs that an assert has compared. */
+  Map asserted;       /* The fingerprints of conditions. */
   Builder asserts;
   int count;
   bool resolving;
@@ -214,6 +215,65 @@ static void on_same_count(ShapeCheck *check, Value *a, Value *b) {
   build_assert(&sizes->asserts, EQUAL, from, to, "a reshape must keep the number of elements");
 }
 
+/* Equal for expressions that are written alike on the same sizes. */
+static void fingerprint(Sizes *sizes, Text *bytes, Value *value, int depth) {
+  const Op *op = value->op;
+  if (!depth || !op || op->dialect != ARITH || op->operand_count != 2) {
+    uintptr_t size = (uintptr_t)find_index(sizes, value);
+    text_bytes(bytes, &size, sizeof size);
+    return;
+  }
+  int64_t head = -(op->kind + OP_COUNT * op_integer(op, "predicate", 0));
+  text_bytes(bytes, &head, sizeof head);
+  for (int i = 0; i < 2; i++)
+    fingerprint(sizes, bytes, op_operand(op, i), depth - 1);
+}
+
+/* Records that the condition holds, and returns whether that was known. */
+static bool establish(Sizes *sizes, Value *condition) {
+  enum { DEEPEST_FORMULA = 5 };
+  Text bytes = {.arena = &sizes->arena};
+  fingerprint(sizes, &bytes, condition, DEEPEST_FORMULA);
+  size_t known = sizes->asserted.count;
+  map_intern(&sizes->arena, &sizes->asserted, bytes.data, bytes.length);
+  return sizes->asserted.count == known;
+}
+
+/* NULL for an op of a formula, and for a result's size that is not known yet. */
+static Size *find_leaf(Sizes *sizes, const Formula *formula) {
+  return formula->constant != DYNAMIC ? constant_size(sizes, formula->constant)
+         : formula->kind              ? NULL
+                                      : find(sizes, formula->extent);
+}
+
+static Value *build_formula(Sizes *sizes, const Formula *formula) {
+  if (!formula->kind)
+    return size_build(&sizes->asserts, find_leaf(sizes, formula));
+  Value *lhs = build_formula(sizes, formula->lhs);
+  return build_binary(&sizes->asserts, formula->kind, lhs, build_formula(sizes, formula->rhs));
+}
+
+static void on_require(ShapeCheck *check, const Formula *lhs, Predicate predicate,
+                       const Formula *rhs, const char *message) {
+  Sizes *sizes = (Sizes *)check;
+  Size *left = find_leaf(sizes, lhs), *right = find_leaf(sizes, rhs);
+  if (!left && !lhs->kind) {
+    set_size(sizes, lhs->extent, right);
+    return;
+  }
+  if (left && left == right)
+    return;
+  Builder *b = &sizes->asserts;
+  Op *earlier = b->before->previous;
+  Value *first = build_formula(sizes, lhs);
+  build_assert(b, predicate, first, build_formula(sizes, rhs), message);
+  if (establish(sizes, op_operand(b->before->previous, 0)))
+    while (b->before->previous != earlier)
+      op_erase(b->before->previous);
+  else if (predicate == EQUAL && left && right)
+    join(left, right);
+}
+
 static void learn_from_assert(Sizes *sizes, const Op *assertion) {
   const Op *comparison = defined_by(op_operand(assertion, 0), OP_CMPI);
   int64_t predicate = comparison ? op_integer(comparison, "predicate", 0) : -1, least;
@@ -221,6 +281,7 @@ static void learn_from_assert(Sizes *sizes, const Op *assertion) {
     Size *size = find_index(sizes, op_operand(comparison, 0));
     size->least = MAX(size->least, least);
   }
+  establish(sizes, op_operand(assertion, 0));
   if (predicate != EQUAL)
     return;
   Size *sides[2];
@@ -333,7 +394,8 @@ static bool visit(Sizes *sizes, Op *op) {
 static Sizes *create(Module *m, Op *function, bool resolving) {
   Arena arena = arena_like(&m->arena);
   Sizes *sizes = NEW(&arena, Sizes, 1);
-  *sizes = (Sizes){{m, on_same_size, on_same_count, on_at_least}, arena, .resolving = resolving};
+  *sizes = (Sizes){
+      {m, on_same_size, on_same_count, on_at_least, on_require}, arena, .resolving = resolving};
   Block *body = op_body(function);
   enter_regions(sizes, function);
   FOR_EACH_NESTED_OP (op, function) {

@@ -37,7 +37,7 @@ static bool verify_blocks(Module *m, const Op *op, const Region *region) {
   bool single = op->kind != OP_FUNC && !op->foreign;
   if (single && region->first != region->last)
     return op_error(m, op, "expects one block in each region");
-  if (single && !region->first && op->kind != OP_CUSTOM_CALL)
+  if (single && !region->first && op->kind != OP_CUSTOM_CALL && op->kind != OP_ATTENTION)
     return op_error(m, op, "expects a block in each region");
   bool needs_terminator = op->foreign ? region->first != region->last : op->kind != OP_MODULE;
   FOR_EACH_BLOCK (block, region) {
@@ -46,9 +46,9 @@ static bool verify_blocks(Module *m, const Op *op, const Region *region) {
       return op_error(m, last ? last : op,
                       "%s a block, which must end with a terminator such as '%s'",
                       last ? "ends" : "has",
-                      op->kind == OP_FUNC   ? "return"
-                      : op->dialect == MHLO ? "mhlo.return"
-                                            : "lmhlo.terminator");
+                      op->kind == OP_FUNC                               ? "return"
+                      : op->dialect == MHLO || op->kind == OP_ATTENTION ? "mhlo.return"
+                                                                        : "lmhlo.terminator");
   }
   return true;
 }

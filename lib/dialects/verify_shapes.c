@@ -35,6 +35,20 @@ bool has_rank(ShapeCheck *check, const Op *op, int port, size_t rank) {
                   type_text(check->m, port_type(op, port)));
 }
 
+bool require_sizes(ShapeCheck *check, const Op *op, const Formula *lhs, Predicate predicate,
+                   const Formula *rhs, const char *rule) {
+  Module *m = check->m;
+  if (lhs->constant == DYNAMIC || rhs->constant == DYNAMIC) {
+    if (check->require)
+      check->require(check, lhs, predicate, rhs,
+                     format(&m->arena, "'%s' op expects %s", op_name(m, op), rule));
+    return true;
+  }
+  return (predicate == EQUAL ? lhs->constant == rhs->constant : lhs->constant >= rhs->constant) ||
+         op_error(m, op, "expects %s, found %" PRId64 " and %" PRId64, rule, lhs->constant,
+                  rhs->constant);
+}
+
 bool are_dimensions(ShapeCheck *check, const Op *op, const char *name, Ints dimensions, int rank) {
   for (size_t i = 0; i < dimensions.count; i++) {
     int64_t dimension = dimensions.at[i];

@@ -150,6 +150,11 @@ static void add_segments(Parser *p, OpState *state) {
                : state->kind == OP_MATMUL_F8 ? INTS(1, 1, 1, 1, 1, 1, 1, 1, 0, count > 8)
                : state->kind == OP_MHA       ? INTS(1, 1, 1, 0, 0, 1, 1, count > 5)
                                              : (Ints){0};
+  /* An attention may leave them out if it has only its four required tensors. */
+  static const int64_t required[MAX_GROUPS] = {1, 1, 1, 1};
+  if (state->kind == OP_ATTENTION)
+    for (sizes.at = required; op_table[OP_ATTENTION].operands[sizes.count].name;)
+      sizes.count++;
   if (sizes.count && !find_attr(state, "operandSegmentSizes"))
     state_attr(p, state, "operandSegmentSizes", attr_dense_array(p->m, 32, sizes));
 }
@@ -194,6 +199,10 @@ static void upgrade_names(Parser *p, OpState *state) {
   case OP_GEMM_BIAS:
     if (rename_attr(state, "alpha", "alpha_real"))
       add_if_absent(p, state, "alpha_imag", attr_float(m, type_float(m, FORMAT_F64), 0));
+    break;
+  case OP_ATTENTION:
+    if (!state->regions.count)
+      PUSH(&p->scratch, state->regions, (Region){0});
     break;
   case OP_MHA: rename_attr(state, "isFlashAttention", "is_flash_attention"); break;
   default: break;
