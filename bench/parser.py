@@ -16,7 +16,9 @@ from typing import NamedTuple
 
 MATRIX = "memref<64x64xf32>"
 TENSOR = "tensor<64x64xf32>"
-PASSES = ["verify-shapes", "canonicalize", "cse", "inline", "symbol-dce"]
+GENERIC_PASSES = ["verify-shapes", "canonicalize", "cse", "inline", "symbol-dce"]
+# Commas join passes that run together: only to-buffers gives plan-memory something to plan.
+PASSES = [*GENERIC_PASSES, "to-values", "fuse", "to-buffers", "to-buffers,plan-memory"]
 
 
 def buffers(count: int) -> Iterator[str]:
@@ -136,15 +138,16 @@ def compare(ours: str, theirs: str, folder: Path, count: int, rounds: int) -> No
 
 
 def scale(ours: str, folder: Path, count: int, rounds: int, passes: list[str]) -> None:
-    print(f"| Input | no pass | {' | '.join(passes)} |")
-    print("|---|" + "--:|" * (1 + len(passes)))
-    for workload in WORKLOADS:
-        paths = [write(folder, workload, size) for size in (count, 10 * count)]
+    print(f"| Passes | {' | '.join(w.__name__ for w in WORKLOADS)} |")
+    print("|---|" + "--:|" * len(WORKLOADS))
+    pairs = [[write(folder, w, size) for size in (count, 10 * count)] for w in WORKLOADS]
+    for names in [[], *(joined.split(",") for joined in passes)]:
+        flags = [f"--{name}" for name in names]
         cells = []
-        for flags in [[], *([f"--{name}"] for name in passes)]:
+        for paths in pairs:
             small, large = measure([[ours, *flags, path] for path in paths], rounds, memory=False)
             cells.append(f"{large.seconds / small.seconds:.1f}x ({large.seconds:.2f} s)")
-        print(f"| {workload.__name__} | {' | '.join(cells)} |", flush=True)
+        print(f"| {', '.join(names) or 'none'} | {' | '.join(cells)} |", flush=True)
 
 
 def main() -> None:
