@@ -107,14 +107,23 @@ typedef LIST(Op *) OpList;
 typedef LIST(Value *) ValueList;
 #define AS_VALUES(list) ((Values){(list).at, (list).count})
 
+/* Walking a large module is bound by cache misses. Ops mostly lie in the order of the text, so this
+ * asks for an op's worth of the memory that the walk will soon reach. */
+static inline Op *op_after(const Op *op) {
+  enum { AHEAD_BYTES = 4096, LINE_BYTES = 64, LINES = 3 };
+  for (uintptr_t i = 0; i < LINES; i++) /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    __builtin_prefetch((const void *)((uintptr_t)op + AHEAD_BYTES + i * LINE_BYTES));
+  return op->next;
+}
+
 /* NOLINTBEGIN(bugprone-macro-parentheses): these arguments are declared names. */
 #define FOR_EACH_BLOCK(block, region) \
   for (Block *block = (region)->first; block; block = block->next)
 #define FOR_EACH_USE(use, value) for (Use *use = (value)->uses; use; use = use->next)
-#define FOR_EACH_OP(op, block) for (Op *op = (block)->first; op; op = op->next)
+#define FOR_EACH_OP(op, block) for (Op *op = (block)->first; op; op = op_after(op))
 /* The body may erase or move `op`. */
 #define FOR_EACH_OP_SAFELY(op, block) \
-  for (Op *op = (block)->first, *op##_next; op && (op##_next = op->next, true); op = op##_next)
+  for (Op *op = (block)->first, *op##_next; op && (op##_next = op_after(op), true); op = op##_next)
 /* Every op inside `root`, each before those in its regions. */
 #define FOR_EACH_NESTED_OP(op, root) \
   for (Op *op = op_next_within(root, root); op; op = op_next_within(op, root))

@@ -8,7 +8,7 @@
 uint64_t hash_bytes(const void *bytes, size_t length);
 
 typedef struct Map {
-  struct MapSlot *slots;
+  uint32_t *slots;
   struct MapEntry *entries;
   size_t count, capacity;
 } Map;

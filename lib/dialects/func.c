@@ -37,12 +37,13 @@ typedef LIST(const Attr *) AttrList;
 
 static void state_dictionaries(Parser *p, OpState *state, const char *name, AttrList list) {
   bool any = false;
-  for (size_t i = 0; i < list.count; i++) {
+  for (size_t i = 0; i < list.count; i++)
     any |= attr_count(list.at[i]) > 0;
+  if (!any)
+    return;
+  for (size_t i = 0; i < list.count; i++)
     list.at[i] = list.at[i] ? list.at[i] : attr_entries(p->m, NULL, 0);
-  }
-  if (any)
-    state_attr(p, state, name, attr_array(p->m, list.at, list.count));
+  state_attr(p, state, name, attr_array(p->m, list.at, list.count));
 }
 
 /* Reads up to `)`. The entries are named arguments if `arguments` is given, or else types. */
@@ -111,8 +112,10 @@ static void print_signature_list(Printer *p, Types types, const Attr *dictionari
 static void print_func(Printer *p, const Op *op) {
   const Type *type = function_type(op);
   const Attr *visibility = op_attr(op, "sym_visibility"), *result_attrs = op_attr(op, "res_attrs");
-  if (visibility)
-    text_printf(p->out, " %s", attr_text(visibility));
+  if (visibility) {
+    print_text(p, " ");
+    print_text(p, attr_text(visibility));
+  }
   print_text(p, " ");
   print_symbol_name(p, symbol_name(op));
   print_text(p, "(");
@@ -199,7 +202,7 @@ bool return_verify(Module *m, const Op *op) {
 static bool parse_call(Parser *p, OpState *state) {
   const Attr *callee = parse_symbol_name(p);
   if (callee)
-    state_attr(p, state, "callee", attr_symbol(p->m, attr_text(callee)));
+    state_attr(p, state, "callee", attr_with_items(p->m, (Attr){ATTR_SYMBOL}, &callee, 1));
   return callee && parse_operands_in(p, state, '(', ')') && parse_attrs_and_signature(p, state);
 }
 

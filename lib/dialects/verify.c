@@ -53,7 +53,14 @@ static bool verify_blocks(Module *m, const Op *op, const Region *region) {
   return true;
 }
 
-static bool verify_symbol(Module *m, const Op *op, const Map *symbols) {
+/* The module that is being walked. */
+typedef struct Enclosing {
+  Arena arena;
+  Map symbols; /* Those met so far. */
+  LIST(const Op *) users;
+} Enclosing;
+
+static bool verify_symbol(Module *m, const Op *op, Enclosing *module) {
   const Op *parent = op_parent(op);
   const char *name =
       op_has(op, SYMBOL) || !parent || parent->kind == OP_MODULE ? symbol_name(op) : NULL;
@@ -65,9 +72,14 @@ static bool verify_symbol(Module *m, const Op *op, const Map *symbols) {
     if (parent && !parent->foreign && parent->kind != OP_MODULE)
       return op_error(m, op, "defines a symbol, so it must be directly inside a module");
   }
-  if (name && parent && parent->kind == OP_MODULE && symbols && symbol_find(symbols, name) != op)
+  if (!name || !module || !parent || parent->kind != OP_MODULE)
+    return true;
+  void **slot = map_slot(&module->arena, &module->symbols, name, strlen(name));
+  const Op *earlier = *slot;
+  if (earlier)
     return op_error(m, op, "defines @%s, which line %d has defined already", name,
-                    symbol_find(symbols, name)->origin.loc.line);
+                    earlier->origin.loc.line);
+  *slot = (Op *)op;
   return true;
 }
 
@@ -115,13 +127,6 @@ static bool verify_symbol_uses(Module *m, const Op *op, const Map *symbols) {
   }
 }
 
-/* The module that is being walked. */
-typedef struct Enclosing {
-  Arena arena;
-  Map symbols;
-  LIST(const Op *) users;
-} Enclosing;
-
 static bool verify_op(Module *m, const Op *op, Enclosing *module);
 
 static bool verify_nested(Module *m, const Op *op, Enclosing *module) {
@@ -136,7 +141,6 @@ static bool verify_nested(Module *m, const Op *op, Enclosing *module) {
 /* Uses of symbols come second, so that what they name is known to be sound. */
 static bool verify_module_body(Module *m, const Op *op) {
   Enclosing module = {arena_like(&m->arena)};
-  module.symbols = symbol_table(&module.arena, op);
   bool ok = verify_nested(m, op, &module);
   for (size_t i = 0; ok && i < module.users.count; i++)
     ok = verify_symbol_uses(m, module.users.at[i], &module.symbols);
@@ -152,8 +156,7 @@ static bool verify_op(Module *m, const Op *op, Enclosing *module) {
   for (int i = 0; i < op->region_count; i++)
     if (!verify_blocks(m, op, &op->regions[i]))
       return false;
-  if ((op_info(op)->verify && !op_info(op)->verify(m, op)) ||
-      !verify_symbol(m, op, module ? &module->symbols : NULL))
+  if ((op_info(op)->verify && !op_info(op)->verify(m, op)) || !verify_symbol(m, op, module))
     return false;
   if (module && (op->kind == OP_CALL || op->kind == OP_GET_GLOBAL || op->dialect == HIP))
     PUSH(&module->arena, module->users, op);

@@ -73,16 +73,20 @@ static const char *near_miss(const Op *op, const char *missing) {
 
 static bool verify_attrs(Module *m, const Op *op) {
   size_t declared = 0;
+  bool incomplete = false;
   for (const AttrSpec *spec = op_info(op)->attrs; spec && spec->name; spec++) {
     const Attr *attr = op_attr(op, spec->name);
     declared += attr != NULL;
+    incomplete |= !attr && spec->presence == REQUIRED;
     if (attr && !attr_fits(attr, spec))
       return op_error(m, op, "expects attribute '%s' to be %s, found %.200s", spec->name,
                       attr_spec_text(&m->arena, spec), attribute_text(m, attr));
   }
+  bool suspect = declared < attr_count(op->attrs) && !op_has(op, STRUCTURAL);
+  if (!incomplete && !suspect)
+    return true;
   for (const AttrSpec *spec = op_info(op)->attrs; spec && spec->name; spec++) {
     bool required = spec->presence == REQUIRED;
-    bool suspect = declared < attr_count(op->attrs) && !op_has(op, STRUCTURAL);
     if ((!required && !suspect) || op_attr(op, spec->name))
       continue;
     const char *typed = near_miss(op, spec->name);

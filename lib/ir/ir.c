@@ -28,7 +28,7 @@ static Op *first_op_from(const Region *region, const Block *block) {
 Op *op_next_within(const Op *op, const Op *root) {
   Op *next = op->region_count ? first_op_from(op->regions, op->regions->first) : NULL;
   for (; !next && op != root; op = op_parent(op))
-    next = op->next ? op->next : first_op_from(op->block->region, op->block->next);
+    next = op->next ? op_after(op) : first_op_from(op->block->region, op->block->next);
   return next;
 }
 
@@ -232,8 +232,9 @@ Map symbol_table(Arena *arena, const Op *module) {
   Map table = {0};
   FOR_EACH_OP (op, op_body(module)) {
     const char *name = symbol_name(op);
-    if (name && !symbol_find(&table, name))
-      *map_slot(arena, &table, name, strlen(name)) = op;
+    void **slot = name ? map_slot(arena, &table, name, strlen(name)) : NULL;
+    if (slot && !*slot)
+      *slot = op;
   }
   return table;
 }

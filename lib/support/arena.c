@@ -51,7 +51,7 @@ void arena_destroy(Arena *arena) {
   *arena = arena_like(arena);
 }
 
-static void add_shared_chunk(Arena *arena) {
+__attribute__((cold)) static void add_shared_chunk(Arena *arena) {
   size_t bytes = MIN(MAX(GROWTH * arena->shared_bytes, SHARED_BYTES), MAX_SHARED_BYTES);
   Chunk *chunk = bytes < HUGE_PAGE_BYTES ? malloc(bytes) : aligned_alloc(HUGE_PAGE_BYTES, bytes);
   arena->next = adopt(arena, chunk, bytes - sizeof *chunk);
@@ -112,5 +112,8 @@ void arena_rewind(Arena *arena, const Arena *mark) {
 void *list_grow(Arena *arena, void *items, size_t *capacity, size_t item_bytes) {
   size_t bytes = *capacity * item_bytes;
   *capacity = *capacity ? 2 * *capacity : 4;
-  return arena_resize(arena, items, bytes, *capacity * item_bytes);
+  size_t new_bytes = *capacity * item_bytes;
+  if (!bytes && new_bytes < LARGE_BYTES)
+    return take_small(arena, new_bytes);
+  return arena_resize(arena, items, bytes, new_bytes);
 }

@@ -12,12 +12,12 @@
 typedef struct MapEntry {
   const void *key;
   void *value;
-  size_t length;
+  uint32_t length, hash;
 } MapEntry;
 
-typedef struct MapSlot {
-  uint32_t hash, entry; /* From 1. */
-} MapSlot;
+/* Zero if empty. The bits that number the slots hold an entry's number, from 1, and the bits above
+ * them are those of its hash. */
+typedef uint32_t MapSlot;
 
 typedef bool SameKey(const void *stored, const void *wanted, size_t length);
 
@@ -27,41 +27,50 @@ static uint32_t hash_key(const void *key, size_t length) {
   return (uint32_t)(length == BY_ADDRESS ? XXH3_64bits(&key, sizeof key) : hash_bytes(key, length));
 }
 
+static bool same_key(const void *stored, const void *wanted, size_t length) {
+  return stored == wanted || !length || (length != BY_ADDRESS && !memcmp(stored, wanted, length));
+}
+
 static size_t room(size_t capacity) { return capacity / 4 * 3; }
+
+static MapSlot slot_for(const Map *map, size_t index) {
+  return (MapSlot)((map->entries[index].hash & -map->capacity) | (index + 1));
+}
+
+static MapEntry *entry_at(const Map *map, MapSlot slot) {
+  return &map->entries[(slot & (map->capacity - 1)) - 1];
+}
 
 /* The slot of this key, or the empty one where it belongs. */
 static inline MapSlot *probe(const Map *map, uint32_t hash, const void *key, size_t length,
                              SameKey *same) {
   for (size_t mask = map->capacity - 1, i = hash & mask;; i = (i + 1) & mask) {
     MapSlot *slot = &map->slots[i];
-    if (!slot->entry)
+    if (!*slot)
       return slot;
-    const MapEntry *entry = &map->entries[slot->entry - 1];
-    if (slot->hash == hash && entry->length == length &&
-        (same ? same(entry->key, key, length)
-              : entry->key == key || !length ||
-                    (length != BY_ADDRESS && !memcmp(entry->key, key, length))))
+    if ((*slot ^ hash) & ~mask)
+      continue;
+    const MapEntry *entry = entry_at(map, *slot);
+    if (entry->length == (uint32_t)length && same(entry->key, key, length))
       return slot;
   }
 }
 
 static void grow(Arena *arena, Map *map) {
   Map old = *map;
+  arena_free(arena, old.slots, old.capacity * sizeof(MapSlot));
   map->capacity = old.capacity ? 2 * old.capacity : 8;
   map->entries = arena_resize(arena, old.entries, room(old.capacity) * sizeof(MapEntry),
                               room(map->capacity) * sizeof(MapEntry));
   map->slots = NEW(arena, MapSlot, map->capacity);
   /* Reading fresh pages before writing them would fault on each twice. */
   memset(map->slots, 0, map->capacity * sizeof(MapSlot));
-  for (size_t mask = map->capacity - 1, i = 0; i < old.capacity; i++) {
-    size_t at = old.slots[i].hash & mask;
-    if (!old.slots[i].entry)
-      continue;
-    while (map->slots[at].entry)
+  for (size_t mask = map->capacity - 1, i = 0; i < map->count; i++) {
+    size_t at = map->entries[i].hash & mask;
+    while (map->slots[at])
       at = (at + 1) & mask;
-    map->slots[at] = old.slots[i];
+    map->slots[at] = slot_for(map, i);
   }
-  arena_free(arena, old.slots, old.capacity * sizeof(MapSlot));
 }
 
 static inline MapEntry *insert(Arena *arena, Map *map, uint32_t hash, const void *key,
@@ -69,20 +78,20 @@ static inline MapEntry *insert(Arena *arena, Map *map, uint32_t hash, const void
   if (map->count == room(map->capacity))
     grow(arena, map);
   MapSlot *slot = probe(map, hash, key, length, same);
-  if (!slot->entry) {
-    map->entries[map->count++] = (MapEntry){key, NULL, length};
-    *slot = (MapSlot){hash, (uint32_t)map->count};
+  if (!*slot) {
+    map->entries[map->count] = (MapEntry){key, NULL, (uint32_t)length, hash};
+    *slot = slot_for(map, map->count++);
   }
-  return &map->entries[slot->entry - 1];
+  return entry_at(map, *slot);
 }
 
 void **map_slot(Arena *arena, Map *map, const void *key, size_t length) {
-  return &insert(arena, map, hash_key(key, length), key, length, NULL)->value;
+  return &insert(arena, map, hash_key(key, length), key, length, same_key)->value;
 }
 
 void *map_get(const Map *map, const void *key, size_t length) {
-  uint32_t entry = map->count ? probe(map, hash_key(key, length), key, length, NULL)->entry : 0;
-  return entry ? map->entries[entry - 1].value : NULL;
+  MapSlot slot = map->count ? *probe(map, hash_key(key, length), key, length, same_key) : 0;
+  return slot ? entry_at(map, slot)->value : NULL;
 }
 
 void **map_slot_of(Arena *arena, Map *map, const void *address) {
@@ -92,7 +101,7 @@ void **map_slot_of(Arena *arena, Map *map, const void *address) {
 void *map_get_of(const Map *map, const void *address) { return map_get(map, address, BY_ADDRESS); }
 
 const void *map_intern(Arena *arena, Map *map, const void *bytes, size_t length) {
-  MapEntry *entry = insert(arena, map, hash_key(bytes, length), bytes, length, NULL);
+  MapEntry *entry = insert(arena, map, hash_key(bytes, length), bytes, length, same_key);
   if (!entry->value)
     entry->key = entry->value = memcpy(arena_alloc(arena, length + 1), length ? bytes : "", length);
   return entry->value;

@@ -114,8 +114,10 @@ bool read_integer(const char *text, int64_t *value) {
 
 bool is_listed(const char *word, const char *words) {
   size_t length = strlen(word);
-  for (const char *at = words; length && (at = strstr(at, word)); at++)
-    if ((at == words || at[-1] == ' ') && (!at[length] || at[length] == ' ') && !strchr(word, ' '))
+  for (const char *at = words, *end; *at; at = end + (*end == ' ')) {
+    end = strchrnul(at, ' ');
+    if ((size_t)(end - at) == length && !memcmp(at, word, length))
       return true;
+  }
   return false;
 }

@@ -171,7 +171,7 @@ static void upgrade_names(Parser *p, OpState *state) {
     if (!find_attr(state, "function_type"))
       rename_attr(state, "type", "function_type");
     /* A declaration could once be public. */
-    if (!is_spelled(state, "func.func") && state->regions.count && !state->regions.at->first)
+    if (state->regions.count && !state->regions.at->first && !is_spelled(state, "func.func"))
       add_if_absent(p, state, "sym_visibility", attr_string(m, "private"));
     break;
   case OP_ADDI:

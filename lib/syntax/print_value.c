@@ -47,7 +47,8 @@ static void number_results(Namer *namer, Op *op) {
 
 static void number_regions(Namer *namer, const Op *op);
 
-/* MLIR goes through what is nested from last to first, which shows in the generic form. */
+/* MLIR goes through what is nested from last to first. That shows only in the generic form, and
+ * memory is read faster the other way. */
 static void number_region(Namer *namer, const Region *region) {
   Arena *arena = &namer->p->arena;
   Counters outer = namer->next;
@@ -66,8 +67,8 @@ static void number_region(Namer *namer, const Region *region) {
         PUSH(arena, parents, op);
     }
   }
-  while (parents.count)
-    number_regions(namer, parents.at[--parents.count]);
+  for (size_t i = 0; i < parents.count; i++)
+    number_regions(namer, parents.at[namer->p->options.generic ? parents.count - 1 - i : i]);
   while (namer->claimed.count > claimed)
     *map_slot_of(arena, &namer->taken, namer->claimed.at[--namer->claimed.count]) = NULL;
   if (!namer->p->options.generic)
