@@ -6,6 +6,7 @@
  */
 #include "dialects/forms.h"
 #include "dialects/fusion.h"
+#include "dialects/hints.h"
 #include "ir/buffer.h"
 #include "passes/pass.h"
 #include "scope.h"
@@ -129,7 +130,7 @@ static bool needs_no_order(Module *m, const Op *fusion) {
 
 static bool lower_function(Lowering *lowering, Op *function) {
   Module *m = lowering->m;
-  if (!verify_runnable(m, function))
+  if (!verify_runnable(m, function) || !hint_random_inputs(m, function))
     return false;
   wrap_in_fusions(m, function);
   FOR_EACH_OP (op, op_body(function))

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dialects/sizes.h"
+#include "runtime/compare.h"
 #include "runtime/memory.h"
 
 /* A copy of a function that has only loads, stores, views and plain ops on values. Its results are
@@ -26,5 +27,7 @@ void interpreter_destroy(Interpreter *interpreter);
 /* Runs on, up to and including an op of the function's own block. NULL is its end. */
 bool interpreter_run(Interpreter *interpreter, const Op *last);
 
-/* How far a correct kernel may stray from what was stored in a root, as a share of the values. */
-double interpreter_noise(const Interpreter *interpreter, size_t root);
+/* How far a correct kernel may stray from what was stored in a view. */
+Leeway interpreter_leeway(const Interpreter *interpreter, const View *view);
+/* The share of its elements that are not finite by definition, as for an attention's empty rows. */
+double interpreter_undefined(const Interpreter *interpreter, const View *view);

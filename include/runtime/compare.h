@@ -6,7 +6,15 @@
 /* A float may be off by relative |want| + absolute + noise max(rms, |want|). */
 typedef struct Tolerance {
   double relative, absolute, noise, rms;
+  bool by_rows; /* The rms of the element's own row of `want` counts, where that is larger. */
 } Tolerance;
+
+/* What a computation adds to the tolerance of its result. */
+typedef struct Leeway {
+  double noise;
+  double spread; /* If above 1, it multiplies the rms, unless that goes by rows. */
+  bool by_rows;
+} Leeway;
 
 Tolerance tolerance_for(const Type *element, double noise, double rms);
 

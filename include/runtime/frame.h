@@ -5,11 +5,13 @@
 
 #include "ir/ir.h"
 
-/* An argument, an allocation or a global. The first roots are the arguments, in order. */
+/* An argument, an allocation, a global or the status. The first roots are the arguments, in order.
+ */
 typedef struct Root {
   Value *value;
   int64_t bytes;
   const Op *global;
+  bool is_status; /* It has a word for each hip.fault. */
 } Root;
 
 typedef struct View {
@@ -42,11 +44,15 @@ typedef struct Frame {
   Op *function;
   LIST(Root) roots;
   LIST(Touch) touches; /* In the order in which they happen. */
+  OpList faults;
   Map values;
 } Frame;
 
 /* Checks each assertion, and each view against its root. The frame lives in the module's arena. */
 bool frame_bind(Frame *frame, Module *m, Op *function, const Given *arguments, int processors);
+
+/* Reports the first fault whose word of `status` is not 0. */
+bool frame_check_faults(const Frame *frame, const char *status);
 
 int64_t frame_integer(const Frame *frame, const Value *value);
 /* Of a memref, a tensor map's memref or an argument. */

@@ -37,14 +37,17 @@ static inline Array memory_array(const Memory *memory, const View *view) {
 /* Of element (0, ..., 0), as kernels see it. */
 char *memory_address(const Memory *memory, const View *view);
 
-/* Stores a global's initial value, if it has one. */
-void global_initialise(const Frame *frame, size_t root, char *bytes);
+/* Stores a global's initial value, if it has one, or clears the status. */
+void root_initialise(const Frame *frame, size_t root, char *bytes);
 
 /* These do nothing where the device works in host memory. Checked memory moves whole. */
 bool memory_upload(Memory *memory, size_t root);
 bool memory_download(Memory *memory, size_t root);
 bool memory_upload_all(Memory *memory);
 bool memory_download_all(Memory *memory);
+
+/* Reads the status from the device, and reports the first fault in it. */
+bool memory_check_faults(Memory *memory);
 
 /* Finds a write to a guard zone. `byte` counts from the start of the root. */
 bool memory_find_overrun(const Memory *memory, size_t *root, int64_t *byte);

@@ -24,6 +24,8 @@ double float_decode(const FloatFormat *format, uint64_t bits);
 uint64_t float_encode(const FloatFormat *format, double value);
 /* The distance from 1 to the next number. */
 double float_epsilon(const FloatFormat *format);
+/* The largest finite number. */
+double float_largest(const FloatFormat *format);
 
 /* Appends the literal that MLIR prints, which reads back as the same bits. Returns false if that
  * took hexadecimal, which needs a type beside it to be a float. */

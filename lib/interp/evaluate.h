@@ -24,8 +24,20 @@ typedef struct Noise {
   double summing;  /* sqrt(K) eps(accumulator), for the longest sum on the way. */
   double rounding; /* The root of the sum of eps squared, over the roundings on the way. */
   double own;      /* eps, if the value has itself been rounded. */
+  double spread;   /* If above 1, the size of the largest row, over the rms. Its errors match it. */
+  bool by_rows;    /* Each row's errors go with its own size, so the spread need not be used. */
+  double undefined; /* The share of the elements that are not finite by an op's definition. */
 } Noise;
 
+/* The most by which one op is taken to magnify errors. */
+enum { MAX_GROWTH = 64 };
+
+/* Also gives each result's noise. False, after an error, if a length or page is out of range. */
+bool evaluate_attention(Ports ports, Noise operands, Noise *results);
+
+double epsilon_of(const Type *element);
+/* Whether the op gives one of its operands, or one that differs only in its sign. */
+bool noise_is_exact(const Op *op);
 Noise noise_join(Noise a, Noise b);
 /* Of the result at `port`, given the join of the operands' noise. */
 Noise noise_after(Ports ports, int port, Noise operands);

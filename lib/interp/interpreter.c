@@ -16,6 +16,7 @@ typedef struct Buffer {
   size_t touches_left;
   bool temporary;
   Noise noise;
+  const View *rows; /* The view for which `by_rows` holds, if there is one. */
 } Buffer;
 
 struct Interpreter {
@@ -76,7 +77,7 @@ static Array buffer_acquire(Interpreter *it, const View *view) {
     *root = arena_alloc(&memory->arena, bytes);
     if (memory->guard_bytes)
       memset(*root, POISON, bytes);
-    global_initialise(it->frame, view->root, *root);
+    root_initialise(it->frame, view->root, *root);
     it->buffers[view->root].temporary = true;
   }
   return memory_array(memory, view);
@@ -99,12 +100,16 @@ static bool load(Interpreter *it, Value *tensor, const View *view, Loc loc) {
   return true;
 }
 
-static void store(Interpreter *it, const Value *tensor, const View *view) {
+static bool store(Interpreter *it, const Value *tensor, const View *view) {
   Array to = buffer_acquire(it, view), from = array_of(it, tensor);
   array_copy(&to, &from);
+  if (it->frame->roots.at[view->root].is_status)
+    return frame_check_faults(it->frame, it->memory->host[view->root]);
   Buffer *buffer = &it->buffers[view->root];
+  buffer->rows = tensor_of(it, tensor)->noise.by_rows ? view : NULL;
   bool replaces = view_bytes(view) == it->frame->roots.at[view->root].bytes;
   buffer->noise = noise_join(replaces ? (Noise){0} : buffer->noise, tensor_of(it, tensor)->noise);
+  return true;
 }
 
 static void from_elements(const Interpreter *it, const Op *op, const Array *output) {
@@ -125,7 +130,7 @@ static void reduce(const Interpreter *it, Ports ports) {
   evaluate_reduce(ports, &captured);
 }
 
-static void evaluate(const Interpreter *it, Ports ports) {
+static void evaluate_plain(const Interpreter *it, Ports ports) {
   const Op *op = ports.op;
   if (!array_count(&ports.at[op->operand_count]))
     return;
@@ -141,6 +146,15 @@ static void evaluate(const Interpreter *it, Ports ports) {
     evaluate_movement(ports);
 }
 
+static bool evaluate(const Interpreter *it, Ports ports, Noise operands, Noise *results) {
+  if (ports.op->kind == OP_ATTENTION)
+    return evaluate_attention(ports, operands, results);
+  evaluate_plain(it, ports);
+  for (int i = 0; i < ports.op->result_count; i++)
+    results[i] = noise_after(ports, ports.op->operand_count + i, operands);
+  return true;
+}
+
 static bool compute(Interpreter *it, const Op *op) {
   for (int i = 0; i < op->result_count; i++)
     if (!tensor_create(it, &op->results[i], op_loc(op)))
@@ -154,13 +168,14 @@ static bool compute(Interpreter *it, const Op *op) {
       operands = noise_join(operands, tensor_of(it, op_port(op, i))->noise);
     }
   Ports ports = {it->m, &scratch, op, arrays};
-  evaluate(it, ports);
-  for (int i = op->operand_count; i < op_port_count(op); i++) {
-    tensor_of(it, op_port(op, i))->noise = noise_after(ports, i, operands);
-    tensor_release(it, op_port(op, i));
+  Noise *results = NEW(&scratch, Noise, op->result_count);
+  bool ok = evaluate(it, ports, operands, results);
+  for (int i = 0; i < op->result_count; i++) {
+    tensor_of(it, &op->results[i])->noise = results[i];
+    tensor_release(it, &op->results[i]);
   }
   arena_destroy(&scratch);
-  return true;
+  return ok;
 }
 
 static void release_operands(Interpreter *it, const Op *op) {
@@ -181,7 +196,7 @@ static bool execute(Interpreter *it, const Op *op) {
   if (op->kind == OP_TO_TENSOR)
     ok = load(it, op->results, view, op_loc(op));
   else if (op->kind == OP_MATERIALIZE)
-    store(it, op_operand(op, 0), view);
+    ok = store(it, op_operand(op, 0), view);
   else if (op->result_count && op->results->type->kind == TYPE_TENSOR)
     ok = compute(it, op);
   for (int i = 0; op->kind == OP_RETURN && i < op->operand_count; i++)
@@ -225,6 +240,11 @@ bool interpreter_run(Interpreter *interpreter, const Op *last) {
   return true;
 }
 
-double interpreter_noise(const Interpreter *interpreter, size_t root) {
-  return noise_total(interpreter->buffers[root].noise);
+Leeway interpreter_leeway(const Interpreter *interpreter, const View *view) {
+  const Buffer *buffer = &interpreter->buffers[view->root];
+  return (Leeway){noise_total(buffer->noise), buffer->noise.spread, buffer->rows == view};
+}
+
+double interpreter_undefined(const Interpreter *interpreter, const View *view) {
+  return interpreter->buffers[view->root].noise.undefined;
 }

@@ -4,21 +4,19 @@
 
 #include <math.h>
 
-enum { MAX_CANCELLATION = 64 };
-
-static double epsilon_of(const Type *element) {
+double epsilon_of(const Type *element) {
   const FloatFormat *format = type_real_part(element)->format;
   return format ? float_epsilon(format) : 0;
 }
 
 Noise noise_join(Noise a, Noise b) {
-  return (Noise){MAX(a.summing, b.summing), MAX(a.rounding, b.rounding), MAX(a.own, b.own)};
+  return (Noise){MAX(a.summing, b.summing), MAX(a.rounding, b.rounding), MAX(a.own, b.own),
+                 MAX(a.spread, b.spread), .undefined = MAX(a.undefined, b.undefined)};
 }
 
 double noise_total(Noise noise) { return 16 * noise.summing + 2 * noise.rounding; }
 
-/* These give one of their operands, or one that differs only in its sign. */
-static bool is_exact(const Op *op) {
+bool noise_is_exact(const Op *op) {
   switch (op->kind) {
   case OP_COMPLEX:
   case OP_COPY:
@@ -32,7 +30,8 @@ static bool is_exact(const Op *op) {
   case OP_DOT_GENERAL: return false;
   case OP_REDUCE:
     FOR_EACH_OP (nested, op_body(op))
-      if (nested->result_count && epsilon_of(nested->results->type->element) && !is_exact(nested))
+      if (nested->result_count && epsilon_of(nested->results->type->element) &&
+          !noise_is_exact(nested))
         return false;
     return true;
   default: return !op_has(op, ELEMENTWISE);
@@ -57,9 +56,10 @@ Noise noise_after(Ports ports, int port, Noise operands) {
   double own = epsilon_of(ports.at[port].element);
   if (!own)
     return (Noise){0};
-  if (is_exact(op))
+  if (noise_is_exact(op))
     return operands;
-  Noise noise = {operands.summing, hypot(operands.rounding, operands.own), own};
+  Noise noise = {operands.summing, hypot(operands.rounding, operands.own), own, operands.spread,
+                 .undefined = operands.undefined};
   if (op->kind == OP_CONVERT)
     return noise;
   double accumulator = MIN(own, float_epsilon(&float_formats[FORMAT_F32])), typical;
@@ -67,7 +67,7 @@ Noise noise_after(Ports ports, int port, Noise operands) {
   if (op_has(op, ELEMENTWISE))
     return noise;
   double growth = sqrt(count_terms(ports, port, &typical)), size = array_rms(&ports.at[port]);
-  double cancellation = size > 0 ? fmin(fmax(typical * growth / size, 1), MAX_CANCELLATION) : 1;
+  double cancellation = size > 0 ? fmin(fmax(typical * growth / size, 1), MAX_GROWTH) : 1;
   noise.summing = MAX(noise.summing, growth * accumulator) * cancellation;
   noise.rounding *= cancellation;
   return noise;

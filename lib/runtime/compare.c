@@ -17,7 +17,7 @@ static double distance(double got, double want) {
 }
 
 static void compare_element(Comparison *c, const Type *type, const char *got_at,
-                            const char *want_at, int64_t index) {
+                            const char *want_at, int64_t index, double rms) {
   Scalar got = scalar_load(type, got_at), want = scalar_load(type, want_at);
   double error = distance(got.real, want.real), size = fabs(want.real), allowed = 0;
   if (type->kind == TYPE_COMPLEX) {
@@ -27,8 +27,8 @@ static void compare_element(Comparison *c, const Type *type, const char *got_at,
   if (type_is_integral(type))
     error = got.integer != want.integer || (type_is_bool(type) && *got_at & ~1);
   else if (isfinite(size))
-    allowed = c->tolerance.relative * size + c->tolerance.absolute +
-              c->tolerance.noise * MAX(c->tolerance.rms, size);
+    allowed =
+        c->tolerance.relative * size + c->tolerance.absolute + c->tolerance.noise * MAX(rms, size);
   if (error > c->worst * allowed)
     c->worst = allowed > 0 ? error / allowed : INFINITY;
   if (error <= allowed || c->wrong++)
@@ -43,11 +43,16 @@ static void compare_element(Comparison *c, const Type *type, const char *got_at,
 
 void compare_arrays(Comparison *comparison, const Array *got, const Array *want) {
   size_t bytes = (size_t)element_bytes(want->element);
+  int64_t width = comparison->tolerance.by_rows ? want->sizes[want->rank - 1] : 0;
+  double rms = comparison->tolerance.rms;
   FOR_EACH_ROW (rows, got, want) {
     for (int64_t i = 0; i < rows.length; i++) {
-      const char *a = rows.at[0] + i * rows.step[0], *b = rows.at[1] + i * rows.step[1];
+      char *a = rows.at[0] + i * rows.step[0], *b = rows.at[1] + i * rows.step[1];
+      if (width && i % width == 0)
+        rms = fmax(comparison->tolerance.rms,
+                   array_rms(&(Array){want->element, b, 1, {width}, {rows.step[1]}}));
       if (memcmp(a, b, bytes) != 0)
-        compare_element(comparison, want->element, a, b, comparison->count + i);
+        compare_element(comparison, want->element, a, b, comparison->count + i, rms);
     }
     comparison->count += rows.length;
   }

@@ -149,6 +149,27 @@ static bool bind_global(Binder *b, const Op *op) {
   return true;
 }
 
+static bool bind_fault(Binder *b, Op *op) {
+  Frame *frame = b->frame;
+  if (!frame->faults.count)
+    PUSH(&b->m->arena, frame->roots, (Root){op->results, .is_status = true});
+  size_t root = frame->faults.count ? frame_view(frame, frame->faults.at[0]->results)->root
+                                    : frame->roots.count - 1;
+  View view = {root, frame->roots.at[root].bytes, .element = op->results->type->element};
+  frame->roots.at[root].bytes += element_bytes(view.element);
+  PUSH(&b->m->arena, frame->faults, op);
+  return place(b, op->results, op_loc(op), view, (Layout){0});
+}
+
+bool frame_check_faults(const Frame *frame, const char *status) {
+  for (size_t i = 0; i < frame->faults.count; i++) {
+    const Op *fault = frame->faults.at[i];
+    if (bits_load(status + i * sizeof(int32_t), sizeof(int32_t)))
+      return diag_error(frame->m->diag, op_loc(fault), "%s", attr_text(op_attr(fault, "msg")));
+  }
+  return true;
+}
+
 static bool bind_view(Binder *b, const Op *op) {
   View view = *frame_view(b->frame, op_operand(op, 0));
   int next = 2;
@@ -238,7 +259,7 @@ static bool record_touches(Binder *b, const Op *op) {
   return true;
 }
 
-static bool bind_op(Binder *b, const Op *op) {
+static bool bind_op(Binder *b, Op *op) {
   switch (op->kind) {
   case OP_ARITH_CONSTANT:
     slot_create(b->frame, op->results)->integer = attr_integer_value(op_attr(op, "value"));
@@ -252,6 +273,7 @@ static bool bind_op(Binder *b, const Op *op) {
   case OP_ASSERT: return check_assert(b, op);
   case OP_ALLOC: return bind_alloc(b, op);
   case OP_GET_GLOBAL: return bind_global(b, op);
+  case OP_FAULT: return bind_fault(b, op);
   case OP_MEMREF_VIEW: return bind_view(b, op);
   case OP_REINTERPRET_CAST: return bind_cast(b, op);
   case OP_MEMREF_DIM:

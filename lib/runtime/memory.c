@@ -40,7 +40,7 @@ bool memory_create(Memory *memory, const Frame *frame, MemoryOptions options) {
     memory->host[i] = next;
     if (options.checked)
       poison(memory, i);
-    global_initialise(frame, i, next);
+    root_initialise(frame, i, next);
   }
   return true;
 }
@@ -75,7 +75,9 @@ char *memory_address(const Memory *memory, const View *view) {
   return on_device(memory, memory->host[view->root] + view->start);
 }
 
-void global_initialise(const Frame *frame, size_t root, char *bytes) {
+void root_initialise(const Frame *frame, size_t root, char *bytes) {
+  if (frame->roots.at[root].is_status)
+    memset(bytes, 0, (size_t)frame->roots.at[root].bytes);
   const Op *global = frame->roots.at[root].global;
   const Attr *initial = global ? op_attr(global, "initial_value") : NULL;
   if (!initial || initial->kind != ATTR_DENSE)
@@ -109,6 +111,20 @@ bool memory_upload_all(Memory *memory) {
 bool memory_download_all(Memory *memory) {
   return !memory->frame->roots.count ||
          transfer(memory, first_byte(memory), memory->bytes - ALIGNMENT, false);
+}
+
+bool memory_check_faults(Memory *memory) {
+  const Frame *frame = memory->frame;
+  if (!frame->faults.count)
+    return true;
+  char *status = memory_address(memory, frame_view(frame, frame->faults.at[0]->results));
+  if (!memory->device_block)
+    return frame_check_faults(frame, status);
+  /* The host's block may have been dropped. */
+  size_t bytes = frame->faults.count * sizeof(int32_t);
+  char *copy = arena_alloc(&memory->arena, bytes);
+  return memory->device->ops->download(memory->device, copy, status, bytes) &&
+         frame_check_faults(frame, copy);
 }
 
 static bool find_unpoisoned(const char *root, int64_t begin, int64_t end, int64_t *byte) {

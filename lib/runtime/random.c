@@ -91,3 +91,34 @@ void random_fill(const Array *array, const char *root, uint64_t seed, bool posit
       parallel_for(rows.length, 1 << 18, &filler, fill_run);
   }
 }
+
+/* The first length is never short, so that a batch of one has work to do. */
+static int64_t random_length(uint64_t bits, int64_t most, bool first) {
+  int64_t least = first ? ceil_divide(most, 2) : 0, kind = (int64_t)(bits >> 61);
+  return kind < 2    ? most
+         : kind == 2 ? least
+                     : least + (int64_t)(bits % (uint64_t)(most - least + 1));
+}
+
+static Scalar random_scalar(const Draw *draw, uint64_t bits, bool first) {
+  int64_t integer = 1;
+  switch (draw->kind) {
+  case DRAW_LENGTH: integer = random_length(bits, draw->most, first); break;
+  case DRAW_INDEX: integer = (int64_t)(bits % (uint64_t)(draw->most + 1)); break;
+  case DRAW_FACTOR: return (Scalar){integer, draw->around * random_real(bits, true)};
+  case DRAW_FLAG: integer = bits % 4 != 0; break;
+  case DRAW_BITS: integer = (int64_t)(bits | random_derive(bits, 0) | first); break;
+  }
+  return (Scalar){integer, (double)integer};
+}
+
+void random_redraw(const Array *array, const char *root, uint64_t seed, const Draw *draw) {
+  FOR_EACH_ROW (rows, array, array)
+    for (int64_t i = 0; i < rows.length; i++) {
+      char *at = rows.at[0] + i * rows.step[0];
+      if (at - root >= draw->begin && at - root < draw->end)
+        scalar_store(
+            array->element, at,
+            random_scalar(draw, random_derive(seed, (uint64_t)(at - root)), at == array->data));
+    }
+}

@@ -80,6 +80,10 @@ uint64_t float_encode(const FloatFormat *format, double value) {
 
 double float_epsilon(const FloatFormat *format) { return power_of_two(-format->mantissa_bits); }
 
+double float_largest(const FloatFormat *format) {
+  return float_decode(format, first_special(format) - 1);
+}
+
 int64_t greatest_common_divisor(int64_t a, int64_t b) {
   while (b) {
     int64_t rest = a % b;

@@ -83,6 +83,9 @@ static bool time_device(Bench *b) {
     return true;
   if (!create_sets(b) || !time_launches(b, b->launches, b->sets * b->count, &b->total))
     return false;
+  for (size_t set = 0; set < b->sets; set++)
+    if (!memory_check_faults(&b->memories[set]))
+      return false;
   b->timings->seconds = b->total.seconds;
   Launch *alone = NEW(b->run->arena, Launch, b->sets);
   for (size_t i = 0; b->count > 1 && i < b->count; i++) {

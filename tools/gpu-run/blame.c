@@ -34,7 +34,7 @@ static const char *compare_store(Replay *r, const View *view) {
   Run *run = r->run;
   Array got = view_array(view, r->twins[view->root]), want = memory_array(&r->want, view);
   Comparison comparison = {tolerance_chosen(
-      run, view->element, interpreter_noise(r->interpreter, view->root), array_rms(&want))};
+      run, view->element, interpreter_leeway(r->interpreter, view), array_rms(&want))};
   compare_arrays(&comparison, &got, &want);
   array_copy(&want, &got);
   return comparison.wrong ? format(run->arena, "the %s that it stores is wrong in %s",

@@ -13,8 +13,10 @@ void announce(const Run *run, const char *format, ...) {
   fprintf(run->settings.json ? stderr : stdout, "%s\n", text_string(&line));
 }
 
-Tolerance tolerance_chosen(const Run *run, const Type *element, double noise, double rms) {
-  Tolerance tolerance = tolerance_for(element, noise, rms);
+Tolerance tolerance_chosen(const Run *run, const Type *element, Leeway leeway, double rms) {
+  Tolerance tolerance =
+      tolerance_for(element, leeway.noise, leeway.by_rows ? rms : rms * MAX(leeway.spread, 1));
+  tolerance.by_rows = leeway.by_rows;
   if (run->settings.relative >= 0)
     tolerance.relative = run->settings.relative;
   if (run->settings.absolute >= 0)
@@ -32,17 +34,17 @@ static void report(Run *run, const char *name, const char *authority, const Comp
 }
 
 Comparison compare_view(Run *run, const char *name, const char *authority, const Array *got,
-                        const Array *want, double noise) {
-  Comparison comparison = {tolerance_chosen(run, want->element, noise, array_rms(want))};
+                        const Array *want, Leeway leeway) {
+  Comparison comparison = {tolerance_chosen(run, want->element, leeway, array_rms(want))};
   compare_arrays(&comparison, got, want);
   report(run, name, authority, &comparison, got, false);
   return comparison;
 }
 
 /* Nothing says how a file was computed, so allow for a sum of 4096 terms, or one more rounding. */
-static double noise_of_file(const Type *element) {
+static Leeway leeway_of_file(const Type *element) {
   const FloatFormat *format = type_real_part(element)->format;
-  return format ? (format->bits < 32 ? 2 : 16 * 64) * float_epsilon(format) : 0;
+  return (Leeway){format ? (format->bits < 32 ? 2 : 16 * 64) * float_epsilon(format) : 0};
 }
 
 static void add_statistics(void *context, const Array *piece, const Array *from_file) {
@@ -58,7 +60,7 @@ static bool compare_streaming(Run *run, const char *name, const Array *got, Npy 
   Statistics statistics = {0};
   if (!npy_visit(file, got, &statistics, add_statistics))
     return false;
-  Comparison comparison = {tolerance_chosen(run, got->element, noise_of_file(got->element),
+  Comparison comparison = {tolerance_chosen(run, got->element, leeway_of_file(got->element),
                                             statistics_rms(&statistics))};
   if (!npy_visit(file, got, &comparison, add_comparison))
     return false;
@@ -77,7 +79,7 @@ static bool compare_bytes(Run *run, const Output *output, const Memory *memory, 
     const View *view = parameter->outputs.at[i];
     Array got = memory_array(memory, view), want = view_array(view, expected);
     compare_view(run, output_view_name(run, output, view), format(run->arena, "'%s'", file->path),
-                 &got, &want, noise_of_file(view->element));
+                 &got, &want, leeway_of_file(view->element));
     array_copy(&want, &got);
   }
   arena_free(run->arena, expected, bytes);

@@ -276,6 +276,8 @@ bool inputs_fill(Run *run, Memory *memory, uint64_t set) {
       Array array = memory_array(memory, views->at[j]);
       random_fill(&array, memory->host[i], seed, run->positive);
     }
+    if (!hints_apply(run, described(run), i, memory, seed))
+      return false;
   }
   return true;
 }
@@ -287,7 +289,8 @@ bool inputs_upload(Run *run, Memory *memory, uint64_t set) {
     return memory_upload_all(memory);
   for (size_t i = 0; i < memory->frame->roots.count; i++) {
     const Parameter *parameter = i < argument_count(run) ? &run->parameters[i] : NULL;
-    bool needed = !parameter ? memory->frame->roots.at[i].global != NULL
+    const Root *root = &memory->frame->roots.at[i];
+    bool needed = !parameter ? root->global || root->is_status
                              : parameter->inputs.count || (parameter->outputs.count &&
                                                            !parameter_is_overwritten(parameter));
     if (needed && !memory_upload(memory, i))
@@ -300,6 +303,13 @@ bool inputs_are_random(const Run *run) {
   for (size_t i = 0; i < argument_count(run); i++)
     if (run->parameters[i].inputs.count && !is_given(&run->inputs[i]))
       return true;
+  return false;
+}
+
+bool inputs_were_refused(const Run *run) {
+  if (inputs_are_random(run))
+    diag_report(run->diag, SEVERITY_NOTE, NOWHERE,
+                "some inputs were random; give ones that suit the function, with --input");
   return false;
 }
 

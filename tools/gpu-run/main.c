@@ -26,12 +26,13 @@ static bool execute(Run *run, Memory *memory) {
     Interpreter *interpreter = interpreter_create(&run->reference, memory);
     bool ok = interpreter_run(interpreter, NULL);
     interpreter_destroy(interpreter);
-    return ok;
+    return ok || inputs_were_refused(run);
   }
   size_t count = run->executable.launches.count;
   Launch *launches = NEW(run->arena, Launch, count);
   return executable_bind(&run->executable, memory, launches) &&
-         device->ops->run(device, launches, count) && outputs_download(run, memory);
+         device->ops->run(device, launches, count) &&
+         (memory_check_faults(memory) || inputs_were_refused(run)) && outputs_download(run, memory);
 }
 
 static bool execute_and_report(Run *run) {

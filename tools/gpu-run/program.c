@@ -1,6 +1,7 @@
 /* From a parsed module to a lowered function. */
 #include "dialects/forms.h"
 #include "dialects/fusion.h"
+#include "dialects/hints.h"
 #include "passes/pass.h"
 #include "run.h"
 #include "runtime/compile.h"
@@ -82,9 +83,10 @@ bool program_prepare(Run *run) {
       !verify_shapes(m, run->function) || !verify_runnable(m, run->function))
     return false;
   FOR_EACH_NESTED_OP (op, run->function)
-    if (op->dialect == HIP)
+    if (op->dialect == HIP && op->kind != OP_FAULT)
       return op_error(m, op, "belongs in a lowered module, which has a 'hip.format_version'");
-  return reference_create(&run->reference, m, run->function);
+  return hint_random_inputs(m, run->function) &&
+         reference_create(&run->reference, m, run->function);
 }
 
 typedef struct Observer {

@@ -76,10 +76,18 @@ bool inputs_fill(Run *run, Memory *memory, uint64_t set);
 /* The same, and then sends the device what it needs. */
 bool inputs_upload(Run *run, Memory *memory, uint64_t set);
 bool inputs_are_random(const Run *run);
+/* For a run that has failed on the elements of its inputs: says if they were random, and is false.
+ */
+bool inputs_were_refused(const Run *run);
 void inputs_close(Run *run);
 
 /* Finds the view of the parameter that a file is shaped like. NULL, after an error, if none is. */
 const View *match_file(Run *run, const char *name, const Parameter *parameter, const Npy *file);
+
+/* hints.c */
+
+/* Follows the `hip.random` of an argument that has just been filled with random numbers. */
+bool hints_apply(Run *run, const Op *function, size_t argument, Memory *memory, uint64_t seed);
 
 /* outputs.c */
 
@@ -103,10 +111,10 @@ void outputs_print(Run *run, const Memory *memory);
 
 bool expect_outputs(Run *run, const Memory *memory);
 /* The default tolerance, unless flags replace parts of it. */
-Tolerance tolerance_chosen(const Run *run, const Type *element, double noise, double rms);
+Tolerance tolerance_chosen(const Run *run, const Type *element, Leeway leeway, double rms);
 /* Compares one view of two copies of a root, and reports a difference from `authority`. */
 Comparison compare_view(Run *run, const char *name, const char *authority, const Array *got,
-                        const Array *want, double noise);
+                        const Array *want, Leeway leeway);
 /* A line of good news, on standard output unless that is for JSON. */
 PRINTF_LIKE(2) void announce(const Run *run, const char *format, ...);
 

@@ -17,7 +17,7 @@ static bool run_reference(Verifier *verifier, Run *run) {
       !inputs_fill(run, &verifier->memory, 0))
     return false;
   verifier->interpreter = interpreter_create(&run->reference, &verifier->memory);
-  return interpreter_run(verifier->interpreter, NULL);
+  return interpreter_run(verifier->interpreter, NULL) || inputs_were_refused(run);
 }
 
 /* The largest share of an output's elements that are not finite, and the output's name. */
@@ -27,8 +27,11 @@ static double share_not_finite(const Verifier *verifier, const Run *run, const c
   for (size_t i = 0; i < outputs.count; i++) {
     Statistics s = {0};
     for (size_t j = 0; j < outputs.at[i].parameter.outputs.count; j++) {
-      Array array = memory_array(&verifier->memory, outputs.at[i].parameter.outputs.at[j]);
+      const View *view = outputs.at[i].parameter.outputs.at[j];
+      Array array = memory_array(&verifier->memory, view);
       statistics_add(&s, &array);
+      s.finite += (int64_t)(interpreter_undefined(verifier->interpreter, view) *
+                            (double)array_count(&array));
     }
     if ((double)(s.count - s.finite) > largest * (double)s.count) {
       largest = (double)(s.count - s.finite) / (double)s.count;
@@ -110,7 +113,7 @@ void verifier_compare(Verifier *verifier, Run *run, Memory *memory) {
         continue;
       }
       Comparison comparison = compare_view(run, name, "the reference", &got, &want,
-                                           interpreter_noise(verifier->interpreter, view->root));
+                                           interpreter_leeway(verifier->interpreter, view));
       elements += comparison.count;
       worst = MAX(worst, comparison.worst);
       if (i >= frame_result_count(memory->frame)) {
