@@ -15,6 +15,7 @@ static bool is_narrow(const Type *type) { return float_bits(type) && float_bits(
 /* Whether a tiny change in an operand can make a large one in the result. */
 static bool is_discontinuous(const Op *op) {
   switch (op->kind) {
+  case OP_ATTENTION:
   case OP_BITCAST_CONVERT:
   case OP_CEIL:
   case OP_COMPARE:
@@ -40,6 +41,10 @@ Need need_of(const Kernel *k, const Value *value) {
 static Need need_from(const Kernel *k, const Op *user) {
   if (user->kind == OP_MATERIALIZE)
     return is_narrow(operand_type(user, 0)) ? NEED_LITTLE : NEED_PRECISION;
+  if (user->kind == OP_YIELD &&
+      op_parent(user)->kind ==
+          OP_ATTENTION) /* An attention's scores matter as much as its output. */
+    return need_of(k, op_parent(user)->results);
   Need need = is_discontinuous(user) ? NEED_BITS : NEED_LITTLE;
   for (int i = 0; i < user->result_count && user->kind != OP_TENSOR_DIM; i++)
     need = MAX(need, need_of(k, &user->results[i]));
@@ -48,15 +53,20 @@ static Need need_from(const Kernel *k, const Op *user) {
              : need;
 }
 
-void find_needs(Kernel *k) {
-  for (Op *op = op_body(k->fusion)->last; op; op = op->previous)
+static void find_needs_in(Kernel *k, const Block *body) {
+  for (Op *op = body->last; op; op = op->previous) {
     for (int i = 0; i < op->result_count; i++) {
       Need need = NEED_LITTLE;
       FOR_EACH_USE (use, &op->results[i])
         need = MAX(need, need_from(k, use->user));
       *map_slot_of(k->arena, &k->needs, &op->results[i]) = (void *)&all_needs[need];
     }
+    if (op->kind == OP_ATTENTION && op_body(op))
+      find_needs_in(k, op_body(op));
+  }
 }
+
+void find_needs(Kernel *k) { find_needs_in(k, op_body(k->fusion)); }
 
 /* Whether the value, or a mere rearrangement of it, is stored. */
 static bool is_stored(const Value *value, int depth) {

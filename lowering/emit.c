@@ -286,3 +286,21 @@ Code emit_stored(Scope *s, Value *value, const Point *point) {
   return emit_value(
       s, from && to && from->bits == 32 && to->bits < 32 ? op_operand(convert, 0) : value, point);
 }
+
+Address stored_address(const Scope *s, const Op *store) {
+  return address_of(s->k, op_operand(store, 1), scope_position(s, op_operand(store, 0)));
+}
+
+void emit_followed_stores(Scope *s, OpList stores, const char *condition, bool returns_first) {
+  Code first = {0};
+  for (size_t i = 0; i < stores.count; i++) {
+    Value *value = op_operand(stores.at[i], 0);
+    Code code = emit_stored(s, value, scope_position(s, value));
+    if (returns_first && !i)
+      first = code.narrow ? widened(s->k, code) : code;
+    else
+      emit_store(s, stored_address(s, stores.at[i]), code, condition);
+  }
+  if (first.text)
+    scope_return(s, "float", first);
+}

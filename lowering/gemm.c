@@ -36,7 +36,7 @@ static Scope *epilogue_scope(const Gemm *g, Scope *s, const Index *batch, const 
     point_spread(k, at, shape, (Ints){dimensions + first, counts[group]}, positions[group]);
   for (int i = 0; i < g->products; i++) {
     Value *result = g->dots[i]->results;
-    Code sum = {format(k->arena, "sums[%d][%s]", i, s->run > 1 ? "lane" : "0"), s->run > 1};
+    Code sum = lane_code(s, format(k->arena, "sums[%d]", i));
     if (!string_is(computed_type(k, result->type->element), stored_type(k, g->sum))) {
       kernel_include(k, "scalar");
       sum.text =
@@ -77,22 +77,19 @@ bool operand_matrix(const Gemm *g, Operand operand, Matrix *matrix) {
          split_strides(g, address, axes, matrix);
 }
 
-static bool result_address(const Gemm *g, const Scope *s, const Op *store, Address *address) {
-  const Point *point = scope_position(s, op_operand(store, 0));
-  if (point)
-    *address = address_of(g->k, op_operand(store, 1), point);
-  else
-    kernel_fail(g->k, store,
+static bool reaches(const Scope *s, const Op *store) {
+  if (!scope_position(s, op_operand(store, 0)))
+    kernel_fail(s->k, store,
                 "stores what is not its fusion's product, element for element; --compile regroups "
                 "such ops");
-  return point;
+  return scope_position(s, op_operand(store, 0));
 }
 
 bool result_matrix(const Gemm *g, Matrix *matrix) {
   Axes axes = axes_create(g, g->m, g->n);
   Scope *s = epilogue_scope(g, scope_create(g->k, NULL, 1), axes.batch, axes.row, axes.column);
-  Address address;
-  return result_address(g, s, g->stores.at[0], &address) && split_strides(g, address, axes, matrix);
+  return reaches(s, g->stores.at[0]) &&
+         split_strides(g, stored_address(s, g->stores.at[0]), axes, matrix);
 }
 
 void gemm_define_finish(const Gemm *g, int run, bool returns_first) {
@@ -100,27 +97,17 @@ void gemm_define_finish(const Gemm *g, int run, bool returns_first) {
   Axes axes = axes_create(g, g->m, g->n);
   Scope *s = scope_create(k, NULL, run);
   epilogue_scope(g, s, axes.batch, axes.row, scope_axis(s, "column", g->n));
-  const char *first = NULL;
-  for (size_t i = 0; i < g->stores.count; i++) {
-    Value *value = op_operand(g->stores.at[i], 0);
-    Address address;
-    if (!result_address(g, s, g->stores.at[i], &address))
+  for (size_t i = 0; i < g->stores.count; i++)
+    if (!reaches(s, g->stores.at[i]))
       return;
-    Code code = emit_stored(s, value, scope_position(s, value));
-    if (returns_first && !i)
-      first = emit_gather(s, "float", code.narrow ? widened(k, code) : code);
-    else
-      emit_store(s, address, code, "inside");
-  }
-  if (first)
-    text_printf(&s->after, "return %s;\n", first);
+  emit_followed_stores(s, g->stores, "inside", returns_first);
   kernel_printf(k, "  static constexpr int OUT_RUN = %d;\n", run);
   scope_define(
       s,
       format(
           k->arena,
           "%s finish(Int batch, Int row, Int column, const Run<Sum, OUT_RUN> *sums, bool inside)",
-          first ? "Run<float, OUT_RUN>" : "void"));
+          returns_first ? "Run<float, OUT_RUN>" : "void"));
 }
 
 void gemm_declare(const Gemm *g, int bm, int bn, int cluster) {

@@ -1,53 +1,32 @@
 /* Chooses a tiling for the Hopper family, and describes its operands to the copy engine. */
 #include "gemm.h"
-#include "ir/buffer.h"
+#include "tensor_map.h"
 
 #include <math.h>
 
 enum { THREADS = 384, SHARED_BYTES = 227 * 1024, PANEL = 64, PATCH_ROWS = 16 };
 
-/* A matrix as TMA sees it: a contiguous axis, another, and the batch. */
-typedef struct Boxed {
-  Value *buffer;
-  int64_t offset;
-  bool transposed; /* The contiguous axis is the rows. */
-  const Index *sizes[3], *strides[3];
-} Boxed;
-
-/* TMA wants the base and each stride on a multiple of 16 bytes, and strides under 2^40 bytes. */
-static bool fits_stride(const Index *stride, const Index *size, const Index *least) {
-  int64_t constant, bound;
-  return index_is(size, 1) ||
-         (stride->count && index_alignment(stride, 8) == 8 && index_lowest(stride) >= 0 &&
-          (!index_is_constant(stride, &constant) ||
-           (constant < INT64_C(1) << 39 &&
-            (!index_is_constant(least, &bound) || constant >= bound))));
-}
-
+/* If `transposed`, the contiguous axis is the rows. */
 static bool box(const Gemm *g, Matrix matrix, const Index *rows, const Index *columns,
                 bool transposed, Boxed *boxed) {
-  Algebra *a = g->k->algebra;
-  const Index *one = index_constant(a, 1),
-              *inner = transposed ? matrix.row_stride : matrix.column_stride;
-  *boxed =
-      (Boxed){matrix.buffer,
-              .transposed = transposed,
-              {transposed ? rows : columns, transposed ? columns : rows,
-               matrix.batch_stride->count ? g->batches : one},
-              {one, transposed ? matrix.column_stride : matrix.row_stride, matrix.batch_stride}};
-  return element_bytes(matrix.buffer->type->element) == 2 &&
-         buffer_alignment(matrix.buffer) == 16 &&
-         index_is_constant(matrix.offset, &boxed->offset) && boxed->offset % 8 == 0 &&
-         (inner == one || boxed->sizes[0] == one) &&
-         fits_stride(boxed->strides[1], boxed->sizes[1], boxed->sizes[0]) &&
-         fits_stride(boxed->strides[2], boxed->sizes[2], boxed->sizes[0]);
+  *boxed = (Boxed){matrix.buffer, .rank = 3, .first_broadcast = 2, .sizes[2] = g->batches,
+                   .strides[2] = matrix.batch_stride};
+  boxed->sizes[transposed] = columns, boxed->strides[transposed] = matrix.column_stride;
+  boxed->sizes[!transposed] = rows, boxed->strides[!transposed] = matrix.row_stride;
+  return box_strides(g->k, boxed, matrix.offset);
 }
 
-static bool box_operand(const Gemm *g, Operand operand, const Index *rows, Boxed *boxed) {
+typedef struct BoxedOperand {
+  Boxed boxed;
+  bool transposed;
+} BoxedOperand;
+
+static bool box_operand(const Gemm *g, Operand operand, const Index *rows, BoxedOperand *result) {
   Matrix matrix;
-  return operand.value->type->element == g->element && operand_matrix(g, operand, &matrix) &&
-         (box(g, matrix, rows, g->depth, false, boxed) ||
-          box(g, matrix, rows, g->depth, true, boxed));
+  if (operand.value->type->element != g->element || !operand_matrix(g, operand, &matrix))
+    return false;
+  result->transposed = !box(g, matrix, rows, g->depth, false, &result->boxed);
+  return !result->transposed || box(g, matrix, rows, g->depth, true, &result->boxed);
 }
 
 /* A symbolic size must be one that the kernel's assumptions bound. */
@@ -56,7 +35,7 @@ static bool fits_int(const Index *size) {
 }
 
 typedef struct Operands {
-  Boxed a, b[2]; /* With one product, the second B is the first. */
+  BoxedOperand a, b[2]; /* With one product, the second B is the first. */
 } Operands;
 
 static bool box_operands(const Gemm *g, Operands *boxed) {
@@ -118,32 +97,21 @@ static int stage_count(Tiling t) {
              (SHARED_BYTES - BARRIER_BYTES - PATCH_BYTES) / ((t.bm + t.bn) * PANEL * 2));
 }
 
-static const char *map_parameter(Kernel *k, const Boxed *boxed, int rows, Access access) {
-  Module *m = k->m;
-  Value *operands[7] = {boxed->buffer};
-  for (int i = 0; i < 3; i++) {
-    operands[1 + i] = host_size(k, boxed->sizes[i]);
-    operands[4 + i] =
-        i && index_is(boxed->sizes[i], 1) ? host_constant(k, 0) : host_size(k, boxed->strides[i]);
-  }
-  Value *map =
-      build_value(&k->host, OP_TENSOR_MAP, (Values){operands, 7}, type_tensor_map(m),
-                  DICTIONARY(m, {"box", attr_dense_array(m, 64, INTS(PANEL, rows, 1))},
-                             {"offset", boxed->offset ? attr_i64(m, boxed->offset) : NULL}));
-  return kernel_parameter(k, map, access);
+static const char *map_parameter(Kernel *k, const BoxedOperand *operand) {
+  return box_parameter(k, &operand->boxed, INTS(PANEL, PANEL, 1), READ);
 }
 
-static const char *batch_coordinate(const Boxed *boxed) {
-  return index_is(boxed->sizes[2], 1) ? "0" : "batch";
+static const char *batch_coordinate(const BoxedOperand *operand) {
+  return box_coordinate(&operand->boxed, 2, "batch");
 }
 
 static void define_maps(const Gemm *g, const Operands *boxed) {
   Kernel *k = g->k;
-  const Boxed *a = &boxed->a, *b = boxed->b;
+  const BoxedOperand *a = &boxed->a, *b = boxed->b;
   kernel_printf(k, "  DEVICE const TensorMap *map_a() const { return &%s; }\n",
-                map_parameter(k, a, PANEL, READ));
-  const char *first = map_parameter(k, &b[0], PANEL, READ);
-  const char *second = g->products > 1 ? map_parameter(k, &b[1], PANEL, READ) : first;
+                map_parameter(k, a));
+  const char *first = map_parameter(k, &b[0]);
+  const char *second = g->products > 1 ? map_parameter(k, &b[1]) : first;
   kernel_printf(
       k, "  DEVICE const TensorMap *map_b(int product) const { return product ? &%s : &%s; }\n",
       second, first);
@@ -173,7 +141,7 @@ static void define_output(const Gemm *g) {
                           : "FROM_REGISTERS");
   if (tma)
     kernel_printf(k, "  DEVICE const TensorMap *map_out() const { return &%s; }\n",
-                  map_parameter(k, &boxed, PATCH_ROWS, WRITE));
+                  box_parameter(k, &boxed, INTS(PANEL, PATCH_ROWS, 1), WRITE));
   gemm_define_finish(g, (int)index_alignment(g->n, 2), patches);
   if (patches && !tma) {
     Scope *s = scope_create(k, NULL, 1);
@@ -194,7 +162,7 @@ static Value *block_count(const Gemm *g, Tiling t) {
         *cluster = host_constant(k, t.cluster);
   Value *waves =
       host_apply(k, OP_CEILDIVSI, tiles, host_apply(k, OP_DIVSI, host_processors(k), cluster));
-  waves = host_apply(k, OP_MAXSI, waves, host_constant(k, 1));
+  waves = host_at_least(k, waves, 1);
   return host_apply(k, OP_MULI, host_apply(k, OP_CEILDIVSI, tiles, waves), cluster);
 }
 

@@ -1,9 +1,10 @@
 /* Chooses a tiling for the portable family, and generates its loaders. */
 #include "gemm.h"
+#include "portable.h"
 
 #include <math.h>
 
-enum { THREADS = 256, TILE_ROW_BYTES = 128, LONGEST_OUT_RUN = 4 };
+enum { THREADS = 256, LONGEST_OUT_RUN = 4 };
 
 typedef struct Tiling {
   int bm, bn;
@@ -58,12 +59,8 @@ static Reading choose_reading(const Gemm *g, Operand operand, const Index *rows)
     for (int transposed = 0; transposed < 2; transposed++) {
       Reading reading = {transposed, run};
       Scope *s = scope_create(g->k, NULL, run);
-      Address address;
-      const Index *first;
-      int64_t bytes;
       if (index_alignment(transposed ? rows : g->depth, run) == run &&
-          trace_load(g->k, operand.value, loader_point(g, s, operand, rows, reading), &address) &&
-          address_is_run(g->k, address, s->lane, run, &first, &bytes))
+          loads_a_run(s, operand.value, loader_point(g, s, operand, rows, reading)))
         return reading;
     }
   Matrix matrix;
@@ -74,33 +71,18 @@ static void define_loader(const Gemm *g, const char *name, Operand operand, cons
                           Reading reading) {
   Kernel *k = g->k;
   Scope *s = scope_create(k, NULL, reading.run);
-  const Point *point = loader_point(g, s, operand, rows, reading);
-  Address address;
-  Code element = {"Element{}"};
-  if (operand.value->type->element == g->element && trace_load(k, operand.value, point, &address)) {
-    element = emit_load(s, address);
-  } else {
-    kernel_include(k, "scalar");
-    element.text = format(k->arena, "narrow<Element>(op_convert<Element>(%s))",
-                          emit_value(s, operand.value, point).text);
-  }
-  text_printf(&s->after, "return %s;\n", emit_gather(s, "Element", element));
+  emit_operand(s, operand.value, loader_point(g, s, operand, rows, reading), g->element);
   scope_define(
       s, format(k->arena, "Run<Element, %d> %s(Int batch, Int row, Int k)", reading.run, name));
 }
 
-static void include_tile_layer(const Gemm *g) {
-  static const char *const fragments[] = {
-      [CDNA2] = "mfma", [CDNA3] = "mfma",      [RDNA3] = "wmma",
-      [RDNA4] = "wmma", [AMPERE] = "mma_sync", [HOPPER] = "mma_sync"};
+static void include_templates(const Gemm *g) {
   Kernel *k = g->k;
   stored_type(k, g->sum);
   if (!g->sum->format)
     kernel_include(k, "scalar");
   kernel_include(k, "schedule");
-  kernel_include(k, "tile");
-  if (fragments[k->target->family])
-    kernel_include(k, fragments[k->target->family]);
+  include_tile_layer(k);
   kernel_include(k, "gemm_portable");
 }
 
@@ -108,7 +90,7 @@ bool lower_gemm_portable(const Gemm *g) {
   Kernel *k = g->k;
   Tiling t = choose_tiling(g);
   Reading a = choose_reading(g, g->a, g->m), b = choose_reading(g, g->b[0], g->n);
-  include_tile_layer(g);
+  include_templates(g);
   int64_t most_tiles = saturating_multiply(
       index_highest(g->batches),
       saturating_multiply(ceil_divide(index_highest(g->m), t.bm),

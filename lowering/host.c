@@ -1,4 +1,4 @@
-/* Builds the integer arithmetic of the host program. */
+/* Builds the host program: its integer arithmetic, and the buffers that kernels need. */
 #include "dialects/forms.h"
 #include "ir/scalar.h"
 #include "kernel.h"
@@ -49,6 +49,14 @@ Value *host_ceil_divide(Kernel *k, Value *lhs, int64_t rhs) {
   return host_apply(k, OP_CEILDIVSI, lhs, host_constant(k, rhs));
 }
 
+Value *host_at_least(Kernel *k, Value *value, int64_t least) {
+  return host_apply(k, OP_MAXSI, value, host_constant(k, least));
+}
+
+Value *host_at_most(Kernel *k, Value *value, int64_t most) {
+  return host_apply(k, OP_MINSI, value, host_constant(k, most));
+}
+
 Value *host_size(Kernel *k, const Index *size) {
   Value *sum = host_constant(k, 0);
   for (const Term *term = size->terms; term < size->terms + size->count; term++) {
@@ -70,6 +78,44 @@ Value *host_size(Kernel *k, const Index *size) {
         host_apply(k, OP_ADDI, sum, host_apply(k, OP_MULI, product, host_constant(k, coefficient)));
   }
   return sum;
+}
+
+/* Launches run one after the other, so fusions can share a buffer of a fixed size. */
+Value *host_scratch(Kernel *k, Value *count, const Type *element, int field) {
+  Module *m = k->m;
+  int64_t length = DYNAMIC;
+  bool fixed = constant_integer(count, &length);
+  const Type *type = type_memref(
+      m, INTS(length),
+      element->format && element->format->bits < 32 ? type_float(m, FORMAT_F32) : element);
+  const Attr *key = DICTIONARY(m, {"type", attr_type(m, type)}, {"field", attr_i64(m, field)});
+  void **slot = map_slot_of(&m->arena, &k->lowering->scratch, key);
+  if (!*slot || !fixed)
+    *slot = build_value(
+        &k->host, OP_ALLOC, (Values){&count, !fixed}, type,
+        DICTIONARY(m, {"operandSegmentSizes", attr_dense_array(m, 32, INTS(!fixed, 0))}));
+  return *slot;
+}
+
+Value *host_zeroed_words(Kernel *k) {
+  Module *m = k->m;
+  Lowering *lowering = k->lowering;
+  const Type *word = type_integer(m, 32), *type = type_memref(m, INTS(ZEROED_WORDS), word);
+  if (!lowering->zeroed_words) {
+    const char *name = claim_symbol(lowering, "zeroed_words", -1);
+    const Attr *zeros = attr_dense(m, type_tensor(m, type->shape, word), &(int32_t){0}, 1);
+    Builder b = builder_before(m, lowering->first_function);
+    build_op(&b, OP_GLOBAL, NO_VALUES, NO_TYPES,
+             DICTIONARY(m, {"sym_name", attr_string(m, name)},
+                        {"sym_visibility", attr_string(m, "private")}, {"type", attr_type(m, type)},
+                        {"initial_value", zeros}));
+    lowering->zeroed_words = attr_symbol(m, name);
+  }
+  void **slot = map_slot_of(&m->arena, &lowering->scratch, lowering->zeroed_words);
+  if (!*slot)
+    *slot = build_value(&k->host, OP_GET_GLOBAL, NO_VALUES, type,
+                        DICTIONARY(m, {"name", lowering->zeroed_words}));
+  return *slot;
 }
 
 static Value *host_compare(Kernel *k, Predicate predicate, Value *lhs, int64_t rhs) {

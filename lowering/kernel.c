@@ -21,6 +21,12 @@ Kernel *kernel_create(Lowering *lowering, Arena *arena, Op *fusion, Assumptions 
   return k;
 }
 
+Kernel *kernel_again(const Kernel *first) {
+  Kernel *k = kernel_create(first->lowering, first->arena, first->fusion, first->assumptions);
+  k->needs = first->needs;
+  return k;
+}
+
 void kernel_fail(Kernel *k, const Op *op, const char *reason) {
   if (!k->failed && !k->quiet)
     op_report(k->m, op, "%s", reason);
@@ -72,6 +78,12 @@ static const Index *index_of(Kernel *k, const Size *size) {
 
 const Index *kernel_size(Kernel *k, Extent extent) {
   return index_of(k, sizes_find(k->lowering->sizes, extent));
+}
+
+const Index *kernel_index(Kernel *k, Value *value, int64_t highest) {
+  int64_t constant;
+  return constant_integer(value, &constant) ? index_constant(k->algebra, constant)
+                                            : index_symbol(k->algebra, NULL, highest, 1, value);
 }
 
 const Point *kernel_shape(Kernel *k, Value *value) {

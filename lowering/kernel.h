@@ -12,6 +12,7 @@ typedef struct Lowering {
   Op *first_function;   /* Sources go before it. */
   Map headers, kernels; /* By name, and by text. */
   Map symbols;
+  const Attr *zeroed_words; /* The symbol of their global. */
 
   /* Of the function at hand. */
   Op *function;
@@ -59,6 +60,8 @@ typedef struct Kernel {
 } Kernel;
 
 Kernel *kernel_create(Lowering *lowering, Arena *arena, Op *fusion, Assumptions assumptions);
+/* A kernel for a further launch of the same fusion. */
+Kernel *kernel_again(const Kernel *first);
 /* Reports the first reason why the fusion has no kernel. */
 void kernel_fail(Kernel *k, const Op *op, const char *reason);
 
@@ -71,6 +74,8 @@ const char *kernel_parameter(Kernel *k, Value *value, Access access);
 #define kernel_printf(k, ...) text_printf(&(k)->problem, __VA_ARGS__)
 
 const Index *kernel_size(Kernel *k, Extent extent);
+/* Of a value of the host program. */
+const Index *kernel_index(Kernel *k, Value *value, int64_t highest);
 const Point *kernel_shape(Kernel *k, Value *value);
 const Point *kernel_strides(Kernel *k, Value *buffer);
 
@@ -85,9 +90,16 @@ void kernel_declare_int(Kernel *k, int64_t highest);
 Value *host_constant(Kernel *k, int64_t value);
 Value *host_apply(Kernel *k, OpKind kind, Value *lhs, Value *rhs);
 Value *host_ceil_divide(Kernel *k, Value *lhs, int64_t rhs);
+Value *host_at_least(Kernel *k, Value *value, int64_t least);
+Value *host_at_most(Kernel *k, Value *value, int64_t most);
 Value *host_symbol(Kernel *k, const Size *size);
 Value *host_size(Kernel *k, const Index *size);
 Value *host_processors(Kernel *k);
+/* A buffer for what one launch of a fusion leaves to the next. `field` tells several apart. */
+Value *host_scratch(Kernel *k, Value *count, const Type *element, int field);
+/* A few i32s that every fusion finds at zero, and must leave so. */
+enum { AMAX_S_WORD, AMAX_O_WORD, CLAIMS_WORD, ZEROED_WORDS };
+Value *host_zeroed_words(Kernel *k);
 /* An i1, or NULL if the kernel assumes nothing. */
 Value *host_assumptions_hold(Kernel *k);
 
@@ -105,6 +117,8 @@ typedef struct Launch {
  * every cluster's size. */
 static inline int64_t most_blocks(int threads) { return ASSUMED_HIGHEST / 2 / threads / 16 * 16; }
 
+/* `stem`, or with a number that is not negative, the first free name from stem_number on. */
+const char *claim_symbol(Lowering *lowering, const char *stem, int number);
 /* Adds the source to the module, unless an equal kernel is there, and builds the launch. */
 bool kernel_launch(Kernel *k, Launch launch);
 
@@ -112,3 +126,4 @@ bool kernel_launch(Kernel *k, Launch launch);
 bool lower_loop(Kernel *k);
 bool lower_reduction(Kernel *k);
 bool lower_gemm(Kernel *k);
+bool lower_attention(Kernel *k);

@@ -5,8 +5,7 @@
 
 extern const EmbeddedFile kernel_files[];
 
-/* The name, or if the module has a symbol like it, the name with a number. */
-static const char *claim_symbol(Lowering *lowering, const char *stem, int number) {
+const char *claim_symbol(Lowering *lowering, const char *stem, int number) {
   Arena *arena = &lowering->m->arena;
   for (;; number++) {
     const char *name = number < 0 ? stem : format(arena, "%s_%d", stem, number);

@@ -61,6 +61,7 @@ static bool lower_kernel(Lowering *lowering, Arena *arena, Op *fusion, Assumptio
   find_needs(k);
   switch (fusion_kind(fusion)) {
   case FUSION_GEMM: return lower_gemm(k);
+  case FUSION_ATTENTION: return lower_attention(k);
   case FUSION_REDUCTION: return lower_reduction(k);
   default: return lower_loop(k);
   }
@@ -143,6 +144,7 @@ static bool lower_function(Lowering *lowering, Op *function) {
                          lowering->headers,
                          lowering->kernels,
                          lowering->symbols,
+                         lowering->zeroed_words,
                          function,
                          sizes_create(m, function)};
   bool ok = lowering->sizes;

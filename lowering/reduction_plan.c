@@ -102,28 +102,7 @@ Value *useful_slices(const Reduction *r, Value *groups, int64_t least_columns) {
   return host_apply(k, OP_MAXSI, host_apply(k, OP_MINSI, wanted, possible), one);
 }
 
-/* Launches run one after the other, so fusions can share a buffer of a fixed size. */
-static Value *partial_buffer(Kernel *k, Value *count, const Type *element, int field) {
-  Module *m = k->m;
-  int64_t length = DYNAMIC;
-  bool fixed = constant_integer(count, &length);
-  const Type *type = type_memref(
-      m, INTS(length),
-      element->format && element->format->bits < 32 ? type_float(m, FORMAT_F32) : element);
-  const Attr *key = DICTIONARY(m, {"type", attr_type(m, type)}, {"field", attr_i64(m, field)});
-  void **slot = map_slot_of(&m->arena, &k->lowering->scratch, key);
-  if (!*slot || !fixed)
-    *slot = build_value(
-        &k->host, OP_ALLOC, (Values){&count, !fixed}, type,
-        DICTIONARY(m, {"operandSegmentSizes", attr_dense_array(m, 32, INTS(!fixed, 0))}));
-  return *slot;
-}
-
-static const Index *slice_index(Kernel *k, Value *count) {
-  int64_t constant;
-  return constant_integer(count, &constant) ? index_constant(k->algebra, constant)
-                                            : index_symbol(k->algebra, NULL, 1 << 16, 1, count);
-}
+static const Index *slice_index(Kernel *k, Value *count) { return kernel_index(k, count, 1 << 16); }
 
 static bool lower_part(const Reduction *r) {
   return r->along_columns ? lower_row_reduction(r) : lower_column_reduction(r);
@@ -146,14 +125,13 @@ bool lower_reduction(Kernel *k) {
   for (size_t i = 0; i < reduces.count; i++)
     for (int j = 0; j < reduces.at[i]->result_count; j++)
       PUSH(k->arena, partials,
-           partial_buffer(k, count, reduces.at[i]->results[j].type->element, (int)partials.count));
+           host_scratch(k, count, reduces.at[i]->results[j].type->element, (int)partials.count));
   r.part = SLICES;
   r.partials = partials.at;
   if (!lower_part(&r))
     return false;
 
-  Kernel *second = kernel_create(k->lowering, k->arena, k->fusion, k->assumptions);
-  second->needs = k->needs;
+  Kernel *second = kernel_again(k);
   Reduction merge = read_reduction(second);
   merge.part = MERGE;
   merge.partials = partials.at;

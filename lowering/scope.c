@@ -198,6 +198,15 @@ const char *emit_gather(Scope *s, const char *type, Code code) {
   return name;
 }
 
+void scope_return(Scope *s, const char *type, Code code) {
+  const char *run = emit_gather(s, type, code);
+  text_printf(&s->after, "return %s;\n", run);
+}
+
+Code lane_code(const Scope *s, const char *run) {
+  return (Code){format(s->k->arena, "%s[%s]", run, s->run > 1 ? "lane" : "0"), s->run > 1};
+}
+
 /* Stores follow the lanes' loop, so that a run that is written in place has been read. */
 void emit_store(Scope *s, Address address, Code value, const char *condition) {
   Kernel *k = s->k;

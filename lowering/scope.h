@@ -63,6 +63,10 @@ const char *run_code(Scope *s, Address address, const Index *variable, int run);
 Code emit_load(Scope *s, Address address);
 /* Gathers each lane's code in a Run, and returns its name. */
 const char *emit_gather(Scope *s, const char *type, Code code);
+/* Ends the scope by returning such a Run. */
+void scope_return(Scope *s, const char *type, Code code);
+/* The lane's element of a Run. */
+Code lane_code(const Scope *s, const char *run);
 /* `condition` may be NULL. */
 void emit_store(Scope *s, Address address, Code value, const char *condition);
 
@@ -79,6 +83,10 @@ void scope_bind(Scope *s, Value *value, const Point *point, Code code);
 /* Finds where the bound elements go, through ops that neither drop nor repeat any. */
 void scope_follow(Scope *s);
 const Point *scope_position(const Scope *s, const Value *value);
+/* These take stores whose values have a position. With `returns_first`, the scope returns the first
+ * as a Run of floats instead. */
+Address stored_address(const Scope *s, const Op *store);
+void emit_followed_stores(Scope *s, OpList stores, const char *condition, bool returns_first);
 
 /* The point of operand 0 that a point of a movement op's result comes from. */
 const Point *point_before(Kernel *k, const Op *op, const Point *point);

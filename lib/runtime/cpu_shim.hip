@@ -276,6 +276,14 @@ inline unsigned __builtin_amdgcn_perm(unsigned high, unsigned low, unsigned sele
   return result;
 }
 
+// Only Clang has this builtin.
+#define __atomic_fetch_max gpuir_fetch_max
+inline void gpuir_fetch_max(int *word, int x, int order) {
+  int seen = __atomic_load_n(word, order);
+  while (seen < x && !__atomic_compare_exchange_n(word, &seen, x, true, order, order)) {
+  }
+}
+
 inline float __builtin_amdgcn_exp2f(float x) { return __builtin_exp2f(x); }
 inline float __builtin_amdgcn_rcpf(float x) { return 1 / x; }
 

@@ -22,6 +22,8 @@ struct bf16 {
   u16 bits;
 };
 
+struct Nothing {};
+
 template <class A, class B> constexpr bool is_same = false;
 template <class A> constexpr bool is_same<A, A> = true;
 
@@ -34,6 +36,7 @@ template <class A, class B> struct Choice<false, A, B> {
 template <bool FIRST, class A, class B> using Choose = typename Choice<FIRST, A, B>::Type;
 
 template <class T> DEVICE constexpr T smaller(T a, T b) { return b < a ? b : a; }
+template <class T> DEVICE constexpr T larger(T a, T b) { return b > a ? b : a; }
 template <class T> DEVICE constexpr T ceil_divide(T a, int b) { return a / b + (a % b != 0); }
 
 template <class To, class From> DEVICE To bit_cast(From from) {

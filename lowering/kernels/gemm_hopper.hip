@@ -17,7 +17,7 @@
 
 enum Output { FROM_REGISTERS, PATCHES_BY_THREADS, PATCHES_BY_TMA };
 
-constexpr int BK = 64, CONSUMER_WARPS = 8, HOPPER_SHARED_BYTES = 227 * 1024;
+constexpr int BK = 64, CONSUMER_WARPS = 8;
 
 template <bool TRANSPOSED, int BLOCKS = 1>
 DEVICE void load_panel(Panel *to, Barrier *full, const TensorMap *map, int mn, int k, int batch) {
@@ -49,21 +49,6 @@ template <class Problem> struct MatrixLoader {
         load_panel<Problem::TRANSPOSED_B, CLUSTER>(b + j, full, p.map_b(j / PANELS),
                                                    tile.column + 64 * (j % PANELS), BK * step,
                                                    p.batch_b(j / PANELS, tile.batch));
-  }
-};
-
-template <int STAGES> struct RingPosition {
-  int stage = 0, parity = 0;
-
-  DEVICE void advance() {
-    if (++stage == STAGES)
-      stage = 0, parity ^= 1;
-  }
-
-  DEVICE void skip(u32 steps) {
-    steps += stage;
-    stage = steps % STAGES;
-    parity ^= steps / STAGES % 2;
   }
 };
 

@@ -1,7 +1,6 @@
 // The portable family's main loop, for every target and element type.
 //
 //   memory ──load──▶ registers ──transpose if needed──▶ shared tiles ──fragments──▶ sums
-//   ──finish──▶
 //
 // The next tiles travel to registers while the current ones are multiplied.
 //
@@ -17,62 +16,6 @@
 // Each run divides the size that it lies along, so it is wholly inside or wholly outside.
 
 constexpr int GEMM_THREADS = 256;
-
-// One thread's share of a shared tile, on its way there.
-template <class T, int ROWS, bool TRANSPOSED, int RUN> struct Staged {
-  static constexpr int CHUNK = 16 / sizeof(T), DEPTH = 8 * CHUNK;
-  // A piece is one chunk, or if transposed a stack of chunks that fills 8 bytes along k.
-  static constexpr int STACK = TRANSPOSED && CHUNK > 1 ? CHUNK / 2 : 1;
-  static constexpr int PIECES = ROWS * 8 / STACK, OWN = ceil_divide(PIECES, GEMM_THREADS);
-  Run<T, CHUNK> chunks[OWN][STACK];
-
-  // Neighbouring threads read neighbouring memory: all along k, or 64 bytes of it if transposed.
-  static constexpr int ACROSS = ROWS / CHUNK < 4 ? ROWS / CHUNK : 4, ALONG = DEPTH / STACK;
-  static DEVICE int row_of(u32 piece) {
-    return TRANSPOSED ? (piece / (ACROSS * ALONG) * ACROSS + piece % ACROSS) * CHUNK : piece / 8;
-  }
-  static DEVICE int k_of(u32 piece) {
-    return TRANSPOSED ? piece / ACROSS % ALONG * STACK : piece % 8 * CHUNK;
-  }
-  static DEVICE bool exists(int piece) { return PIECES % GEMM_THREADS == 0 || piece < PIECES; }
-
-  // `load(row, k)` gives a run of the tile, or zeros beyond the operand's edges.
-  template <class Load> DEVICE void fetch(Load load) {
-    UNROLL
-    for (int i = 0; i < OWN * STACK * CHUNK; i += RUN) {
-      const int own = i / (STACK * CHUNK), level = i / CHUNK % STACK, within = i % CHUNK;
-      const int piece = own * GEMM_THREADS + thread_index();
-      if (!exists(piece))
-        continue;
-      const Run<T, RUN> run = TRANSPOSED ? load(row_of(piece) + within, k_of(piece) + level)
-                                         : load(row_of(piece), k_of(piece) + within);
-      UNROLL
-      for (int j = 0; j < RUN; j++)
-        chunks[own][level][within + j] = run[j];
-    }
-  }
-
-  DEVICE void deposit(SharedTile<T, ROWS> &tile) const {
-    UNROLL
-    for (int own = 0; own < OWN; own++) {
-      const int piece = own * GEMM_THREADS + thread_index();
-      if (!exists(piece))
-        continue;
-      if constexpr (TRANSPOSED) {
-        UNROLL
-        for (int j = 0; j < CHUNK; j++) {
-          Run<T, STACK> along_k;
-          UNROLL
-          for (int level = 0; level < STACK; level++)
-            along_k[level] = chunks[own][level][j];
-          store<STACK * sizeof(T)>(tile.at(row_of(piece) + j, k_of(piece)), along_k);
-        }
-      } else {
-        store<16>(tile.at(row_of(piece), k_of(piece)), chunks[own][0]);
-      }
-    }
-  }
-};
 
 template <class Problem> struct PortableGemm {
   using T = typename Problem::Element;
@@ -94,8 +37,8 @@ template <class Problem> struct PortableGemm {
 
   const Problem &p;
   Tile<Int> tile;
-  Staged<T, BM, Problem::TRANSPOSED_A, Problem::A_RUN> next_a;
-  Staged<T, BN, Problem::TRANSPOSED_B, Problem::B_RUN> next_b[PRODUCTS];
+  Staged<T, BM, Problem::TRANSPOSED_A, Problem::A_RUN, GEMM_THREADS> next_a;
+  Staged<T, BN, Problem::TRANSPOSED_B, Problem::B_RUN, GEMM_THREADS> next_b[PRODUCTS];
   typename F::Sums sums[PRODUCTS][DOWN][ACROSS];
 
   static DEVICE int wave_row() { return wave_index() / WAVE_COLUMNS * DOWN * 16; }
@@ -136,18 +79,6 @@ template <class Problem> struct PortableGemm {
     }
   }
 
-  DEVICE void multiply(Shared &shared) {
-    if constexpr (F::UNROLLED) {
-      UNROLL
-      for (int step = 0; step < F::STEPS; step++)
-        multiply_step(shared, step);
-    } else {
-      ROLLED
-      for (int step = 0; step < F::STEPS; step++)
-        multiply_step(shared, step);
-    }
-  }
-
   DEVICE void finish_fragment(int i, int j) const {
     constexpr int RUN = Problem::OUT_RUN;
     UNROLL
@@ -176,7 +107,7 @@ template <class Problem> struct PortableGemm {
       block_barrier();
       if (k + DEPTH < p.k())
         fetch(k + DEPTH);
-      multiply(shared);
+      for_each_step<F>([&](int step) { multiply_step(shared, step); });
       block_barrier();
     }
     UNROLL

@@ -11,6 +11,14 @@ template <class T, int N> struct Run {
   DEVICE const T &operator[](int i) const { return at[i]; }
 };
 
+template <int N, class T> DEVICE Run<T, N> run_from(const T *registers) {
+  Run<T, N> run;
+  UNROLL
+  for (int i = 0; i < N; i++)
+    run[i] = registers[i];
+  return run;
+}
+
 template <int BYTES>
 using Bits =
     Choose<BYTES == 16, Bits128,

@@ -11,14 +11,16 @@ template <class T, int ROWS> struct SharedTile {
 };
 
 // One wave's 16 x 16 sums, of which a lane holds SUMS. Those from each multiple of 4 lie side by
-// side in a row, starting at row(i), column(i).
+// side in a row, starting at row(i), column(i). A lane has part of ROWS rows, and those that
+// share a row are LANE_STRIDE apart.
 //
 // A tile's depth takes STEPS calls of multiply. Which values of k a lane gets in which step is up
 // to the architecture, as long as A and B agree. That lets a lane always read whole chunks.
 //
 // This one needs no matrix instruction. The files in arch/ specialise it for those that exist.
 template <class T, class Sum> struct Fragment {
-  static constexpr int SUMS = 256 / WAVE, STEPS = 8, ROWS = SUMS / 4, CHUNK = 16 / sizeof(T);
+  static constexpr int SUMS = 256 / WAVE, STEPS = 8, ROWS = SUMS / 4, LANE_STRIDE = 1;
+  static constexpr int CHUNK = 16 / sizeof(T);
   static constexpr bool UNROLLED = false;
   using Sums = Run<Sum, SUMS>;
   using A = Run<Run<T, CHUNK>, ROWS>;
@@ -52,3 +54,15 @@ template <class T, class Sum> struct Fragment {
     }
   }
 };
+
+template <class F, class Step> DEVICE void for_each_step(Step step) {
+  if constexpr (F::UNROLLED) {
+    UNROLL
+    for (int i = 0; i < F::STEPS; i++)
+      step(i);
+  } else {
+    ROLLED
+    for (int i = 0; i < F::STEPS; i++)
+      step(i);
+  }
+}

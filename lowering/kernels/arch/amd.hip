@@ -35,6 +35,8 @@ DEVICE u32 exchange_word(u32 word, int mask) {
   return __builtin_amdgcn_ds_bpermute(4 * (lane_index() ^ mask), word);
 }
 
+DEVICE void atomic_maximum(i32 *word, i32 x) { __atomic_fetch_max(word, x, __ATOMIC_RELAXED); }
+
 DEVICE float widen(f16 x) { return bit_cast<_Float16>(x); }
 DEVICE f16 to_f16(float x) { return bit_cast<f16>(_Float16(x)); }
 
@@ -65,6 +67,9 @@ DEVICE float quick_divide(float a, float b) { return a / b; }
 DEVICE float float_maximum(float a, float b) {
   return a == b ? bit_cast<float>(bit_cast<u32>(a) & bit_cast<u32>(b)) : a > b || a != a ? a : b;
 }
+
+// The other if one is NaN.
+DEVICE float number_maximum(float a, float b) { return __builtin_fmaxf(a, b); }
 
 // The device library's functions, and those that are one instruction.
 #define MATH_1(name)                                                   \

@@ -1,6 +1,8 @@
 // The sm_90a instructions that a TMA and wgmma pipeline needs, one wrapper each.
 // Pointers that are not tensor maps point into shared memory.
 
+constexpr int HOPPER_SHARED_BYTES = 227 * 1024;
+
 DEVICE u32 shared_address(const void *p) { return (u32)__cvta_generic_to_shared(p); }
 
 // Warps and clusters.
@@ -18,6 +20,14 @@ template <int N> DEVICE void registers_shrink() {
 }
 template <int N> DEVICE void registers_grow() {
   asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(N));
+}
+
+// A named barrier opens once so many threads have arrived or are waiting.
+DEVICE void named_barrier_wait(int name, int threads) {
+  asm volatile("bar.sync %0, %1;" ::"r"(name), "r"(threads) : "memory");
+}
+DEVICE void named_barrier_arrive(int name, int threads) {
+  asm volatile("bar.arrive %0, %1;" ::"r"(name), "r"(threads) : "memory");
 }
 
 // Makes each block's newly initialised barriers visible to the others.
@@ -82,6 +92,21 @@ DEVICE void barrier_wait_or_trap(Barrier *b, int parity) {
       __trap();
 }
 
+template <int STAGES> struct RingPosition {
+  int stage = 0, parity = 0;
+
+  DEVICE void advance() {
+    if (++stage == STAGES)
+      stage = 0, parity ^= 1;
+  }
+
+  DEVICE void skip(u32 steps) {
+    steps += stage;
+    stage = steps % STAGES;
+    parity ^= steps / STAGES % 2;
+  }
+};
+
 // TMA. One thread issues a copy. Coordinates count elements, innermost first. A load fills what is
 // out of bounds with zeros, and always reports the whole box's bytes to its barrier.
 
@@ -109,6 +134,13 @@ DEVICE void tma_load(void *to, Barrier *b, const TensorMap *map, int x, int y, i
         : "memory");
 }
 
+DEVICE void tma_load(void *to, Barrier *b, const TensorMap *map, int x, int y, int z, int w) {
+  asm volatile("cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::bytes"
+               " [%0], [%2, {%3, %4, %5, %6}], [%1];" ::"r"(shared_address(to)),
+               "r"(shared_address(b)), "l"(map), "r"(x), "r"(y), "r"(z), "r"(w)
+               : "memory");
+}
+
 // A thread that wrote shared memory calls this before the sync that precedes TMA's use of it.
 DEVICE void tma_fence() { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
 
@@ -117,6 +149,14 @@ DEVICE void tma_store(const void *from, const TensorMap *map, int x, int y, int 
       "cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [%1, {%2, %3, %4}], [%0];" ::"r"(
           shared_address(from)),
       "l"(map), "r"(x), "r"(y), "r"(z)
+      : "memory");
+}
+
+DEVICE void tma_store(const void *from, const TensorMap *map, int x, int y, int z, int w) {
+  asm volatile(
+      "cp.async.bulk.tensor.4d.global.shared::cta.bulk_group [%1, {%2, %3, %4, %5}], [%0];" ::"r"(
+          shared_address(from)),
+      "l"(map), "r"(x), "r"(y), "r"(z), "r"(w)
       : "memory");
 }
 
@@ -131,6 +171,10 @@ template <int PENDING> DEVICE void tma_store_wait() {
 template <int ROWS> struct alignas(1024) Swizzled {
   u16 data[ROWS][64];
   DEVICE u16 &at(int row, int column) { return data[row][column ^ row % 8 * 8]; }
+  // The same for rows of another type.
+  template <class T> DEVICE const T *element(u32 row, u32 column) const {
+    return reinterpret_cast<const T *>(data[row]) + (column ^ row % 8 * u32(16 / sizeof(T)));
+  }
 };
 
 // Stores four 8x8 matrices in accumulator layout. Lane i points to row i % 8 of matrix i / 8.
@@ -147,10 +191,13 @@ DEVICE void stmatrix(void *row, const u32 *r) {
 using Panel = Swizzled<64>;
 
 // Describes the 16 values of k from `k` on, in consecutive panels. Fields count 16-byte units.
-template <bool TRANSPOSED> DEVICE u64 wgmma_descriptor(const Panel *first, int k) {
-  const u32 start = (shared_address(first) & 0x3ffff) / 16 + k * (TRANSPOSED ? 128 : 2) / 16;
-  const u64 to_next_panel = sizeof(Panel) / 16, to_next_8_rows = 1024 / 16, swizzle_128 = 1;
-  return start | to_next_panel << 16 | to_next_8_rows << 32 | swizzle_128 << 62;
+template <bool TRANSPOSED, int ROWS>
+DEVICE u64 wgmma_descriptor(const Swizzled<ROWS> *first, int k, u32 first_row = 0) {
+  const int bytes = TRANSPOSED ? k * 128 : k / 64 * sizeof *first + k % 64 * 2;
+  const u32 to_next_panel = sizeof *first / 16;
+  const u64 to_next_8_rows = 1024 / 16, swizzle_128 = 1;
+  const u32 start = (shared_address(first) & 0x3ffff) / 16 + first_row * 8 + bytes / 16;
+  return (start + (to_next_panel << 16)) | to_next_8_rows << 32 | swizzle_128 << 62;
 }
 
 DEVICE void wgmma_fence() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
@@ -159,11 +206,14 @@ template <int PENDING> DEVICE void wgmma_wait() {
   asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(PENDING) : "memory");
 }
 
+// Keeps the compiler from moving the computation of x down, or its uses up, past this point.
+DEVICE void pin(float &x) { asm volatile("" : "+f"(x)::"memory"); }
+
 // Call after the last wait: nothing else stops the compiler from reading d before it.
 template <int N> DEVICE void wgmma_results_ready(float (&d)[N]) {
-#pragma unroll
-  for (int i = 0; i < N; ++i)
-    asm volatile("" : "+f"(d[i])::"memory");
+  UNROLL
+  for (int i = 0; i < N; i++)
+    pin(d[i]);
 }
 
 // clang-format off
@@ -182,22 +232,31 @@ template <int N> DEVICE void wgmma_results_ready(float (&d)[N]) {
 
 // d = a * b + (add ? d : 0), for 64 x N x 16, by one warpgroup. Lane l of its warp w holds in d[i]
 // row 16 w + l / 4 + 8 (i / 2 % 2), column 8 (i / 4) + 2 (l % 4) + i % 2.
-#define WGMMA(N, TYPE, ADD, A_B, TRANSPOSES, ...)                                                 \
-  asm volatile("{ .reg .pred p; setp.ne.u32 p, " ADD ", 0;"                                       \
+// The second form takes a from registers, as pairs in the layout of d.
+#define WGMMA(N, TYPE, ADD, OPERANDS, ...)                                                        \
+  asm volatile("{ .reg .pred p; setp.ne.u32 p, %" #ADD ", 0;"                                     \
                "wgmma.mma_async.sync.aligned.m64n" #N "k16.f32." TYPE "." TYPE                    \
-               " {" NAMES_##N "}, " A_B ", p, 1, 1, " TRANSPOSES "; }"                            \
-               : __VA_ARGS__                                                                      \
-               : "r"(u32(add)), "l"(a), "l"(b), "n"(int(TRANSPOSE_A)), "n"(int(TRANSPOSE_B)))
-#define DEFINE_WGMMA(N, ...)                                                                      \
+               " {" NAMES_##N "}, " OPERANDS "; }" : __VA_ARGS__)
+#define WGMMA_FOR_T(N, ...)                                                                       \
+  if constexpr (is_same<T, f16>)                                                                  \
+    WGMMA(N, "f16", __VA_ARGS__);                                                                 \
+  else                                                                                            \
+    WGMMA(N, "bf16", __VA_ARGS__)
+// I0 to I6 are the numbers of the inputs, which follow those of d.
+#define DEFINE_WGMMA(N, I0, I1, I2, I3, I4, I5, I6, ...)                                          \
   template <class T, bool TRANSPOSE_A, bool TRANSPOSE_B>                                          \
   DEVICE void wgmma(float (&d)[N / 2], u64 a, u64 b, bool add) {                                  \
-    if constexpr (is_same<T, f16>)                                                                \
-      WGMMA(N, "f16", __VA_ARGS__);                                                               \
-    else                                                                                          \
-      WGMMA(N, "bf16", __VA_ARGS__);                                                              \
+    WGMMA_FOR_T(N, I0, "%" #I1 ", %" #I2 ", p, 1, 1, %" #I3 ", %" #I4, __VA_ARGS__                \
+                : "r"(u32(add)), "l"(a), "l"(b), "n"(int(TRANSPOSE_A)), "n"(int(TRANSPOSE_B)));   \
+  }                                                                                               \
+  template <class T, bool TRANSPOSE_B>                                                            \
+  DEVICE void wgmma(float (&d)[N / 2], const u32 (&a)[4], u64 b, bool add) {                      \
+    WGMMA_FOR_T(N, I0, "{%" #I1 ", %" #I2 ", %" #I3 ", %" #I4 "}, %" #I5 ", p, 1, 1, %" #I6,      \
+                __VA_ARGS__ : "r"(u32(add)), "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]),          \
+                              "l"(b), "n"(int(TRANSPOSE_B)));                                     \
   }
-DEFINE_WGMMA(64, "%32", "%33, %34", "%35, %36", D32(0))
-DEFINE_WGMMA(128, "%64", "%65, %66", "%67, %68", D32(0), D32(32))
-DEFINE_WGMMA(192, "%96", "%97, %98", "%99, %100", D32(0), D32(32), D32(64))
-DEFINE_WGMMA(256, "%128", "%129, %130", "%131, %132", D32(0), D32(32), D32(64), D32(96))
+DEFINE_WGMMA(64, 32, 33, 34, 35, 36, 37, 38, D32(0))
+DEFINE_WGMMA(128, 64, 65, 66, 67, 68, 69, 70, D32(0), D32(32))
+DEFINE_WGMMA(192, 96, 97, 98, 99, 100, 101, 102, D32(0), D32(32), D32(64))
+DEFINE_WGMMA(256, 128, 129, 130, 131, 132, 133, 134, D32(0), D32(32), D32(64), D32(96))
 // clang-format on

@@ -8,7 +8,7 @@ typedef _Float16 Half4 __attribute__((vector_size(8)));
 typedef short Short4 __attribute__((vector_size(8)));
 
 template <class T> struct MfmaFragment {
-  static constexpr int SUMS = 4, STEPS = 2;
+  static constexpr int SUMS = 4, STEPS = 2, ROWS = 1, LANE_STRIDE = 16;
   static constexpr bool UNROLLED = true;
   using Sums = Float4;
   using Operand = Choose<is_same<T, float>, float, Choose<is_same<T, f16>, Half4, Short4>>;

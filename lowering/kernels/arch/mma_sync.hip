@@ -4,7 +4,7 @@
 // and g + 8. B is dealt out such that the two instructions' columns make 4t to 4t + 3.
 
 template <class T> struct MmaFragment {
-  static constexpr int SUMS = 8, STEPS = 2;
+  static constexpr int SUMS = 8, STEPS = 2, ROWS = 2, LANE_STRIDE = 1;
   static constexpr bool UNROLLED = true;
   using Sums = Run<float, 8>;
   using A = Run<Run<u32, 4>, 2>;

@@ -22,6 +22,8 @@ DEVICE void block_barrier() { __syncthreads(); }
 // The word of lane `lane_index() ^ mask`. The whole wave calls this.
 DEVICE u32 exchange_word(u32 word, int mask) { return __shfl_xor_sync(~0u, word, mask); }
 
+DEVICE void atomic_maximum(i32 *word, i32 x) { atomicMax(word, x); }
+
 DEVICE float widen(f16 x) {
   float wide;
   asm("cvt.f32.f16 %0, %1;" : "=f"(wide) : "h"(x.bits));
@@ -67,6 +69,9 @@ DEVICE float float_maximum(float a, float b) {
   asm("max.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
   return a;
 }
+
+// The other if one is NaN.
+DEVICE float number_maximum(float a, float b) { return fmaxf(a, b); }
 
 #define MATH_1(name)                                       \
   DEVICE float math_##name(float x) { return name##f(x); } \

@@ -19,7 +19,7 @@ typedef _Float16 WmmaHalves __attribute__((vector_size(16 * WMMA_CHUNKS)));
 typedef short WmmaShorts __attribute__((vector_size(16 * WMMA_CHUNKS)));
 
 template <class T> struct WmmaFragment {
-  static constexpr int SUMS = 8, STEPS = 4;
+  static constexpr int SUMS = 8, STEPS = 4, ROWS = 1, LANE_STRIDE = 16;
   // gfx11's operands take twice the registers, and several steps of them would spill.
   static constexpr bool UNROLLED = WMMA_CHUNKS == 1;
   using Sums = Float8Sums;
