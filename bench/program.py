@@ -61,13 +61,18 @@ class Program:
         return x if x.element == element else self.op("convert", [x], x.shape, element)
 
     def broadcast(self, x: Value, dimension: int, like: Value) -> Value:
-        extra = f"{{broadcast_dimensions = {integers([dimension])}}}"
+        """The dimensions of x become those of `like` from `dimension` on."""
+        dimensions = range(dimension, dimension + len(x.shape))
+        extra = f"{{broadcast_dimensions = {integers(dimensions)}}}"
         return self.op("broadcast_in_dim", [x], like.shape, x.element, extra)
 
     def transpose(self, x: Value) -> Value:
         return self.op(
             "transpose", [x], x.shape[::-1], x.element, f"{{permutation = {integers([1, 0])}}}"
         )
+
+    def iota(self, shape: Sequence[int], dimension: int) -> Value:
+        return self.op("iota", [], shape, "i32", f"{{iota_dimension = {dimension}}}")
 
     def greater(self, x: Value, y: Value) -> Value:
         return self.op(
@@ -79,14 +84,15 @@ class Program:
         )
 
     def reduce(self, combiner: str, x: Value, dimension: int) -> Value:
-        """Of a matrix of f32."""
+        """Of f32."""
         initial = self.splat(0.0 if combiner == "add" else "0xFF800000", [], "f32")
         region = (
             "({ ^bb0(%x: tensor<f32>, %y: tensor<f32>): "
             f"%z = mhlo.{combiner} %x, %y : tensor<f32> "
             f"mhlo.return %z : tensor<f32> }}) {{dimensions = {integers([dimension])}}}"
         )
-        return self.op("reduce", [x, initial], [x.shape[1 - dimension]], "f32", region)
+        shape = x.shape[:dimension] + x.shape[dimension + 1 :]
+        return self.op("reduce", [x, initial], shape, "f32", region)
 
     def linear(self, x: Value, weights: Value) -> Value:
         """x times the transpose of weights, in f32."""
@@ -95,6 +101,16 @@ class Program:
         return self.op(
             "dot_general", [x, weights], shape, "f32", f"{{dot_dimension_numbers = {numbers}}}"
         )
+
+    def batched_product(self, x: Value, y: Value, contracted: int) -> Value:
+        """Of the last dimension of x with one of y. Both have rank 4."""
+        numbers = (
+            "#mhlo.dot<lhs_batching_dimensions = [0, 1], rhs_batching_dimensions = [0, 1], "
+            f"lhs_contracting_dimensions = [3], rhs_contracting_dimensions = [{contracted}]>"
+        )
+        shape = [*x.shape[:3], y.shape[5 - contracted]]
+        extra = f"{{dot_dimension_numbers = {numbers}}}"
+        return self.op("dot_general", [x, y], shape, x.element, extra)
 
     def text(self, *results: Value) -> str:
         arguments = ", ".join(f"{x.name}: {x.type}" for x in self.arguments)

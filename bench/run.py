@@ -16,6 +16,7 @@ from typing import Any
 
 import numpy
 import torch
+from attention import attentions
 from torch import Tensor
 from workloads import Function, Workload, workloads
 
@@ -38,15 +39,29 @@ def save(path: Path, tensor: Tensor) -> None:
 def is_right(command: list[str], workload: Workload, inputs: list[Tensor], folder: Path) -> bool:
     """Compares with PyTorch in float64, rounded to the types that the peers return."""
     exact = as_tuple(workload.reference(*(x.double() for x in inputs)))
+    for i, tensor in enumerate(inputs):
+        save(folder / f"arg{i}", tensor)
+    command = [*command, f"--input={folder}"]
+    if workload.row_tolerance:
+        subprocess.run([*command, f"--output={folder}"], check=True)
+        bits = numpy.load(folder / f"{workload.outputs[0]}.npy").view(numpy.int16)
+        error = torch.from_numpy(bits).view(inputs[0].dtype).cuda() - exact[0]
+        return bool((error.norm(dim=-1) <= workload.row_tolerance * exact[0].norm(dim=-1)).all())
+    (folder / "expected").mkdir()
     for name, want, like in zip(
         workload.outputs, exact, as_tuple(workload.reference(*inputs)), strict=True
     ):
-        (folder / "expected").mkdir(exist_ok=True)
         save(folder / "expected" / name, want.to(like.dtype))
-    for i, tensor in enumerate(inputs):
-        save(folder / f"arg{i}", tensor)
-    check = [*command, f"--input={folder}", f"--expect={folder / 'expected'}"]
+    check = [*command, f"--expect={folder / 'expected'}"]
     return subprocess.run(check, stdout=subprocess.DEVNULL, check=False).returncode == 0
+
+
+def accepts(peer: Function, inputs: list[Tensor]) -> bool:
+    try:
+        peer(*inputs)
+    except RuntimeError:  # A vendor's kernel that does not take these options.
+        return False
+    return True
 
 
 def peer_microseconds(peer: Function, input_sets: list[list[Tensor]]) -> float:
@@ -83,7 +98,8 @@ def measure(gpu_run: list[str], workload: Workload, folder: Path) -> bool:
         return False
     count = max(3, ROTATED_BYTES // sum(x.nbytes for x in first) + 1)
     sets = [first, *(workload.inputs() for _ in range(count - 1))]
-    trials = {name: peer_microseconds(peer, sets) for name, peer in workload.peers.items()}
+    peers = {name: peer for name, peer in workload.peers.items() if accepts(peer, first)}
+    trials = {name: peer_microseconds(peer, sets) for name, peer in peers.items()}
     fastest = min(trials, key=lambda name: trials[name])
     rounds = [
         (peer_microseconds(workload.peers[fastest], sets), our_report(command))
@@ -106,9 +122,10 @@ def main() -> int:
     options = parser.parse_args()
     gpu_run = [options.gpu_run, "--device=hip" if torch.version.hip else "--device=cuda"]
     gpu_run += [f"--target={options.target}"] if options.target else []
-    chosen = [w for w in workloads() if w.name.startswith(tuple(options.prefixes))]
+    known = [*workloads(), *attentions()]
+    chosen = [w for w in known if w.name.startswith(tuple(options.prefixes))]
     if not chosen:
-        parser.error(f"no such workload; there are {', '.join(w.name for w in workloads())}")
+        parser.error(f"no such workload; there are {', '.join(w.name for w in known)}")
 
     print(f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}\n")
     print("| Workload | Shape | Our kernels | Fastest peer | Peer µs | Our µs | Ratio |")

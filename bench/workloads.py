@@ -22,6 +22,8 @@ class Workload:
     inputs: Callable[[], list[Tensor]]
     reference: Function  # Is given the inputs in float64.
     peers: dict[str, Function]
+    # Where rows differ greatly in size, each is held to this share of its own norm.
+    row_tolerance: float | None = None
 
 
 def rand(element: str, *shape: int) -> Tensor:
