@@ -43,6 +43,7 @@ template <class Problem> struct RowWriter {
   const Problem &p;
   RowPlace at;
   float factor = 1, largest = 0;
+ bool empty;
 
   DEVICE RowWriter(const Problem &p, RowPlace at, RowTotal total, bool leads) : p(p), at(at) {
     if constexpr (Problem::SINK) {
@@ -50,7 +51,7 @@ template <class Problem> struct RowWriter {
       factor = total.raise(float_maximum(total.max, sink));
       total.sum += quick_exp2((sink - total.max) * LOG2_E);
     }
-    const bool empty = total.sum == 0;
+    empty = total.sum == 0;
     const float inverse = empty ? Problem::empty() : quick_reciprocal(total.sum);
     factor *= inverse * p.output_descale();
     if (!leads || !at.inside)
@@ -58,12 +59,12 @@ template <class Problem> struct RowWriter {
     const float max = empty ? -infinity() : total.max, sum = empty ? Problem::empty() : total.sum;
     p.finish_row(at.batch, at.head, at.query, max + math_log(sum), max, sum);
     if constexpr (Problem::AMAX_S)
-      gather_amax(p.amax_words(), total.peak * inverse);
+ gather_amax(p.amax_words(), empty ? 0 : total.peak * inverse);
   }
 
   DEVICE ~RowWriter() {
     if constexpr (Problem::AMAX_O)
-      gather_amax(p.amax_words() + 1, largest);
+      gather_amax(p.amax_words() + 1, empty ? 0 : largest);
   }
 
   // Runs beyond the edges too, at the nearest place inside, where it stores nothing.
