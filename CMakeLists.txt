@@ -36,7 +36,8 @@ add_custom_command(
 
 # Everything that gpu-opt needs. It links nothing but libc, and so starts in a millisecond.
 file(GLOB compiler_sources CONFIGURE_DEPENDS
-     lib/support/*.c lib/ir/*.c lib/syntax/*.c lib/dialects/*.c passes/*.c lowering/*.c)
+     lib/support/*.c lib/ir/*.c lib/syntax/*.c lib/dialects/*.c passes/*.c passes/*/*.c
+     lowering/*.c)
 add_library(compiler STATIC ${compiler_sources} lexer.c)
 target_include_directories(compiler PUBLIC include)
 target_link_libraries(compiler PUBLIC m)

@@ -11,6 +11,8 @@ Value *fold_elementwise(Builder *b, const Op *op);
 Value *fold_movement(Builder *b, const Op *op);
 Value *fold_dynamic(Builder *b, const Op *op);
 
+/* Whether scalar.c gives the type a meaning. */
+bool is_computable(const Type *element);
 /* The dense elements of a constant, or NULL. */
 const Attr *constant_elements(const Value *value);
 /* The one element of a constant, perhaps broadcast, whose elements are all equal. Or NULL. */

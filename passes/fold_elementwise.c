@@ -25,8 +25,7 @@ Value *build_splat_result(Builder *b, const Op *op, const void *element) {
                      DICTIONARY(b->m, {"value", attr_dense(b->m, type, element, 1)}));
 }
 
-/* Whether scalar.c gives the type a meaning. */
-static bool is_computable(const Type *element) {
+bool is_computable(const Type *element) {
   const Type *part = type_real_part(element);
   if (part->format)
     return part->format->bits % 8 == 0;

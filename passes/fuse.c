@@ -10,5 +10,6 @@ const Pass fuse_pass = {"fuse",
                         ON_MODULE,
                         .needs_shapes = true,
                         .expansion = "inline{default-pipeline=},symbol-dce,canonicalize,cse,"
-                                     "fuse-gemm" OPTIONS ",fuse-elementwise" OPTIONS,
+                                     "fuse-attention{remarks=$remarks},fuse-gemm" OPTIONS
+                                     ",fuse-elementwise" OPTIONS,
                         .options = (const PassOption[]){FUSION_OPTIONS, {0}}};

@@ -171,6 +171,11 @@ static ValueList take_destinations(Converter *c, Builder *before, Builder *after
 
 /* A named gemm or an attention that only loads and stores needs no fusion around it. */
 static bool convert_to_plain(Converter *c, Builder *b, Op *op, const ValueList *destinations) {
+  /* Only attention's value form may leave its result in f32. */
+  const Type *result = op->results->type->element;
+  if (op->kind == OP_ATTENTION && element_bytes(result) == 4 &&
+      result != operand_type(op, QUERY)->element)
+    return false;
   Value **buffers = NEW(&c->arena, Value *, op_port_count(op));
   for (int i = 0; i < op->operand_count; i++) {
     if (value_is_leaf(op_operand(op, i)))

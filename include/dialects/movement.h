@@ -11,5 +11,12 @@ static inline bool op_is_broadcast(const Op *op) {
          op->kind == OP_DYNAMIC_BROADCAST;
 }
 
+/* Of iota, reshape or broadcast_in_dim: the op that takes its sizes as an operand. */
+static inline OpKind dynamic_twin(OpKind kind) {
+  return kind == OP_IOTA      ? OP_DYNAMIC_IOTA
+         : kind == OP_RESHAPE ? OP_DYNAMIC_RESHAPE
+                              : OP_DYNAMIC_BROADCAST;
+}
+
 /* Where each input dimension goes, for any of the three broadcast ops. */
 Ints broadcast_dimensions(Module *m, const Op *op);

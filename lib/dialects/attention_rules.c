@@ -100,6 +100,9 @@ static const char *allowed_elements(Rules *r, AttentionTensor tensor) {
   case KEY:
   case VALUE: return type_text(r->m, query);
   case OUTPUT:
+    /* The value form may leave its result unrounded, for the ops that it is fused with. */
+    if (!op_on_buffers(r->op) && type_of(r, OUTPUT)->element == type_float(r->m, FORMAT_F32))
+      return NULL;
     return format(&r->m->arena, "%s%s", type_text(r->m, query),
                   is_fp8(query) ? ", f16 or bf16" : "");
   case ATTN_MASK:

@@ -1,5 +1,6 @@
 /* Builders of ops on values, for decompositions and passes. */
 #include "dialects/forms.h"
+#include "dialects/movement.h"
 #include "ir/scalar.h"
 
 Value *build_load(Builder *b, Value *buffer) {
@@ -69,9 +70,7 @@ Value *build_sized(Builder *b, OpKind kind, Value *input, const Extent *sizes, s
       indices[i] = build_size(b, sizes[i]);
     operands[count++] = build_value(b, OP_FROM_ELEMENTS, (Values){indices, rank},
                                     type_tensor(b->m, INTS((int64_t)rank), type_index(b->m)), NULL);
-    kind = kind == OP_IOTA      ? OP_DYNAMIC_IOTA
-           : kind == OP_RESHAPE ? OP_DYNAMIC_RESHAPE
-                                : OP_DYNAMIC_BROADCAST;
+    kind = dynamic_twin(kind);
   }
   return build_value(b, kind, (Values){operands, count}, type, attrs);
 }
