@@ -21,6 +21,9 @@ void *map_get(const Map *map, const void *key, size_t length);
 void **map_slot_of(Arena *arena, Map *map, const void *address);
 void *map_get_of(const Map *map, const void *address);
 
+/* Starts to fetch where a run of bytes belongs, for a caller that has other work to do first. */
+void map_prefetch(const Map *map, const void *key, size_t length);
+
 /* The map's one copy of these bytes, followed by a NUL. */
 const void *map_intern(Arena *arena, Map *map, const void *bytes, size_t length);
 

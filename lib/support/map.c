@@ -9,6 +9,9 @@
 /* A run of this length or more cannot be a key, and sources are too short to hold one. */
 #define BY_ADDRESS UINT32_MAX
 
+/* A table of this size stays in the processor's cache by itself. */
+enum { CACHED_SLOTS = 8 << 10 };
+
 typedef struct MapEntry {
   const void *key;
   void *value;
@@ -99,6 +102,11 @@ void **map_slot_of(Arena *arena, Map *map, const void *address) {
 }
 
 void *map_get_of(const Map *map, const void *address) { return map_get(map, address, BY_ADDRESS); }
+
+void map_prefetch(const Map *map, const void *key, size_t length) {
+  if (map->capacity > CACHED_SLOTS)
+    __builtin_prefetch(&map->slots[hash_key(key, length) & (map->capacity - 1)]);
+}
 
 const void *map_intern(Arena *arena, Map *map, const void *bytes, size_t length) {
   MapEntry *entry = insert(arena, map, hash_key(bytes, length), bytes, length, same_key);

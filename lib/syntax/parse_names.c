@@ -70,6 +70,10 @@ static Name *find_name(Parser *p, Token token) {
   return *slot;
 }
 
+void prefetch_name(Parser *p, Token name) {
+  map_prefetch(&p->scope->names->values, name.start, name.length);
+}
+
 static Value *pick(Parser *p, const Name *name, OperandName use, const Type *type) {
   if (use.result >= name->count) {
     diag_report(p->m->diag, SEVERITY_ERROR, use.token.loc,

@@ -299,6 +299,7 @@ static bool parse_result_names(Parser *p, ResultNames *names) {
   bool ok = true;
   while (list_continues(p, '=', names->count, &ok)) {
     OperandName name = {p->token, 1};
+    prefetch_name(p, name.token);
     ok = (accept(p, TOKEN_VALUE) || expected(p, "a result such as %x")) &&
          (!accept(p, ':') || parse_integer(p, &name.result)) &&
          (name.result > 0 || parse_error(p, p->previous.loc, "expected at least one result"));

@@ -38,6 +38,9 @@ const char *parse_opaque(Parser *p);
 /* Names of values and blocks. A scope is a region. */
 void scope_open(Parser *p);
 bool scope_close(Parser *p);
+/* For a name that will be defined once its op is read. A new one is a cache miss in a large file.
+ */
+void prefetch_name(Parser *p, Token name);
 bool define_values(Parser *p, Token name, Value *first, int count);
 Value *resolve_value(Parser *p, OperandName name, const Type *type);
 Block *resolve_block(Parser *p, Token name);
