@@ -82,6 +82,8 @@ static bool may_hold_attention(const Block *body) {
 }
 
 static bool run(Module *m, Op *function, const Step *step) {
+  if (function_is_straight(function) && !expand_composite_attention(m, function))
+    return false;
   if (!function_is_straight(function) || !may_hold_attention(op_body(function)))
     return true;
   Finder finder = {m, op_body(function), arena_like(&m->arena), tidy_function(m, function)};

@@ -56,6 +56,9 @@ Value *build_leaf(Builder *b, const Value *leaf);
  * and rewrites ops that no kernel takes as they stand. NULL after an error. */
 Sizes *tidy_function(Module *m, Op *function);
 
+/* Turns each attention whose `implementation` is COMPOSITE into plain ops. */
+bool expand_composite_attention(Module *m, Op *function);
+
 /* The bodies of --to-values and --to-buffers. `globals` is kept from function to function. */
 bool function_to_values(Module *m, Op *function);
 bool function_to_buffers(Module *m, Op *function, Map *globals);

@@ -81,3 +81,6 @@ Op *build_attention(Builder *b, Value *const tensors[ATTENTION_TENSORS],
 /* The same op in its other form, with a copy of its region. `ports` has a value for each of the
  * op's ports, where those of a buffer op's outputs are ignored. */
 Op *build_attention_twin(Builder *b, const Op *op, Value *const *ports);
+/* Replaces a value op by plain ones. Its second product has `lmhlo_gpu.composite`. The assertions
+ * on its sizes must be in place. */
+void attention_expand(Module *m, Op *op);

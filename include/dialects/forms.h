@@ -36,6 +36,8 @@ Value *build_binary(Builder *b, OpKind kind, Value *lhs, Value *rhs);
  * twin if any of them is symbolic. `input` may be NULL. */
 Value *build_sized(Builder *b, OpKind kind, Value *input, const Extent *sizes, size_t rank,
                    const Type *element, const Attr *attrs);
+Value *build_shaped(Builder *b, OpKind kind, Value *input, const Formula *const *sizes, size_t rank,
+                    const Type *element, const Attr *attrs);
 /* The same with the shape of `like`, a tensor or a memref. */
 Value *build_sized_like(Builder *b, OpKind kind, Value *input, Value *like, const Type *element,
                         const Attr *attrs);

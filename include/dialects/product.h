@@ -12,6 +12,8 @@ typedef struct Product {
 
 /* Of dot, dot_general or a gemm whose shapes have been verified. */
 Product product_of(Module *m, const Op *op);
+/* Of valid `#mhlo.dot` numbers, for operands of these ranks. */
+Product product_from(Module *m, const Attr *numbers, int lhs_rank, int rhs_rank);
 
 /* The type in which products of `operand` are summed on their way to `result`. */
 const Type *accumulator_type(Module *m, const Type *operand, const Type *result);

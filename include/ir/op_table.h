@@ -146,6 +146,8 @@ typedef struct OpInfo {
   /* Builds plain value ops for a named op. `ports` has a tensor for each port that is read, and
    * receives one for each that is written. */
   void (*decompose)(Builder *b, const Op *op, Value **ports);
+  /* Optional. Why this op, whose shapes hold, is only kept and cannot run, or else NULL. */
+  const char *(*unsupported)(const Op *op);
 } OpInfo;
 
 /* Defined in lib/dialects, where the hooks are. */

@@ -57,22 +57,30 @@ Value *build_binary(Builder *b, OpKind kind, Value *lhs, Value *rhs) {
   return build_value(b, kind, VALUES(lhs, rhs), lhs->type, NULL);
 }
 
-Value *build_sized(Builder *b, OpKind kind, Value *input, const Extent *sizes, size_t rank,
-                   const Type *element, const Attr *attrs) {
+Value *build_shaped(Builder *b, OpKind kind, Value *input, const Formula *const *sizes, size_t rank,
+                    const Type *element, const Attr *attrs) {
   int64_t shape[2 * MAX_RANK];
   Value *operands[2] = {input}, *indices[2 * MAX_RANK];
   size_t count = input != NULL;
   for (size_t i = 0; i < rank; i++)
-    shape[i] = extent_size(sizes[i]);
+    shape[i] = sizes[i]->constant;
   const Type *type = type_tensor(b->m, (Ints){shape, rank}, element);
   if (!type_is_static(type)) {
     for (size_t i = 0; i < rank; i++)
-      indices[i] = build_size(b, sizes[i]);
+      indices[i] = formula_build(b, sizes[i]);
     operands[count++] = build_value(b, OP_FROM_ELEMENTS, (Values){indices, rank},
                                     type_tensor(b->m, INTS((int64_t)rank), type_index(b->m)), NULL);
     kind = dynamic_twin(kind);
   }
   return build_value(b, kind, (Values){operands, count}, type, attrs);
+}
+
+Value *build_sized(Builder *b, OpKind kind, Value *input, const Extent *sizes, size_t rank,
+                   const Type *element, const Attr *attrs) {
+  const Formula *formulas[2 * MAX_RANK];
+  for (size_t i = 0; i < rank; i++)
+    formulas[i] = formula_extent(b->m, sizes[i]);
+  return build_shaped(b, kind, input, formulas, rank, element, attrs);
 }
 
 Value *build_sized_like(Builder *b, OpKind kind, Value *input, Value *like, const Type *element,

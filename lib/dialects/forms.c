@@ -3,7 +3,8 @@
 #include "dialects/fusion.h"
 
 bool op_has_value_form(const Op *op) {
-  return op_on_buffers(op) && op->operand_count && !op_has(op, STRUCTURAL);
+  return op_on_buffers(op) && op->operand_count && !op_has(op, STRUCTURAL) &&
+         !(op_info(op)->unsupported && op_info(op)->unsupported(op));
 }
 
 static void build_twin(Builder *b, const Op *op, Value **ports);

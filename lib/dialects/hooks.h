@@ -27,9 +27,11 @@ CheckShapes view_check_shapes, dim_check_shapes, elementwise_check_shapes, const
     iota_check_shapes, broadcast_check_shapes, transpose_check_shapes, reshape_check_shapes,
     bitcast_check_shapes, slice_check_shapes, concatenate_check_shapes, reduce_check_shapes,
     fusion_check_shapes, product_check_shapes, convolution_check_shapes, cholesky_check_shapes,
-    attention_check_shapes;
+    attention_check_shapes, mha_check_shapes;
 
 void product_decompose(Builder *b, const Op *op, Value **ports);
+void mha_decompose(Builder *b, const Op *op, Value **ports);
+const char *mha_unsupported(const Op *op);
 void bitcast_decompose(Builder *b, const Op *op, Value **ports);
 
 /* Checks an op against its row. */

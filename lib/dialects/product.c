@@ -4,29 +4,37 @@
 
 #include <math.h>
 
-static void read_dimension_numbers(Module *m, const Op *op, Product *product) {
-  const Attr *numbers = op_attr(op, "dot_dimension_numbers");
-  for (size_t side = LHS; side <= RHS; side++) {
-    int64_t inner = side == LHS ? type_rank(operand_type(op, LHS)) - 1 : 0;
-    bool plain = op->kind == OP_DOT;
-    product->batch[side] = plain ? (Ints){0} : attr_ints(attr_item(numbers, side));
-    product->contracting[side] =
-        plain ? ints_intern(m, INTS(inner)) : attr_ints(attr_item(numbers, 2 + side));
-  }
+static Product read_record(const Attr *numbers) {
+  return (Product){{attr_ints(attr_item(numbers, 0)), attr_ints(attr_item(numbers, 1))},
+                   {attr_ints(attr_item(numbers, 2)), attr_ints(attr_item(numbers, 3))}};
 }
 
-Product product_of(Module *m, const Op *op) {
-  Product product;
-  read_dimension_numbers(m, op, &product);
+static Product read_dimension_numbers(Module *m, const Op *op) {
+  if (op->kind != OP_DOT)
+    return read_record(op_attr(op, "dot_dimension_numbers"));
+  return (Product){.contracting = {ints_intern(m, INTS(type_rank(operand_type(op, LHS)) - 1)),
+                                   ints_intern(m, INTS(0))}};
+}
+
+static Product with_free_dimensions(Module *m, Product product, int lhs_rank, int rhs_rank) {
   for (int side = LHS; side <= RHS; side++) {
     int64_t rest[MAX_RANK];
     size_t count = 0;
-    for (int i = 0; i < type_rank(operand_type(op, side)); i++)
+    for (int i = 0; i < (side == LHS ? lhs_rank : rhs_rank); i++)
       if (ints_find(product.batch[side], i) < 0 && ints_find(product.contracting[side], i) < 0)
         rest[count++] = i;
     product.free[side] = ints_intern(m, (Ints){rest, count});
   }
   return product;
+}
+
+Product product_of(Module *m, const Op *op) {
+  return with_free_dimensions(m, read_dimension_numbers(m, op), type_rank(operand_type(op, LHS)),
+                              type_rank(operand_type(op, RHS)));
+}
+
+Product product_from(Module *m, const Attr *numbers, int lhs_rank, int rhs_rank) {
+  return with_free_dimensions(m, read_record(numbers), lhs_rank, rhs_rank);
 }
 
 const Type *accumulator_type(Module *m, const Type *operand, const Type *result) {
@@ -42,8 +50,7 @@ bool gemm_verify(Module *m, const Op *op) {
 
 static bool check_dimension_numbers(ShapeCheck *check, const Op *op) {
   Module *m = check->m;
-  Product product;
-  read_dimension_numbers(m, op, &product);
+  Product product = read_dimension_numbers(m, op);
   for (int side = LHS; side <= RHS; side++) {
     const char *name = side == LHS ? "lhs" : "rhs";
     int rank = type_rank(operand_type(op, side));

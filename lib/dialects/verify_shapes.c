@@ -124,6 +124,9 @@ static bool is_runnable_type(const Type *type) {
 static bool check_runnable(Module *m, const Op *op) {
   if (op->foreign || op_has(op, STRUCTURAL))
     return op_error(m, op, "is not supported: gpuir reads and prints it, but cannot run it");
+  const char *reason = op_info(op)->unsupported ? op_info(op)->unsupported(op) : NULL;
+  if (reason)
+    return op_error(m, op, "is not supported: %s", reason);
   if (op->kind == OP_CALL)
     return op_error(m, op, "is not supported: @%s is recursive, or has no body of one block",
                     attr_text(op_attr(op, "callee")));
