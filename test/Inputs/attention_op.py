@@ -140,13 +140,13 @@ class Attention:
                 tensor = self.tensors[name]
                 np.save(Path(folder, f"arg{i}.npy"), encode(tensor.values, tensor.element))
 
-    def run(self, *flags):
-        """Gives the outputs by keyword."""
+    def run(self, *flags, ir=None):
+        """Gives the outputs by keyword. `ir` is what a pass has made of the op."""
         files = self.outputs() if self.on_values else self.arguments()
         prefix = "out" if self.on_values else "arg"
         with tempfile.TemporaryDirectory() as folder:
             self.save_inputs(folder)
-            gpu_run(str(self), f"--input={folder}", f"--output={folder}/out", *flags)
+            gpu_run(ir or str(self), f"--input={folder}", f"--output={folder}/out", *flags)
             return {
                 name: decode(
                     np.load(f"{folder}/out/{prefix}{files.index(name)}.npy"),
