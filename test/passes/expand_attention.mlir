@@ -1,4 +1,4 @@
-// RUN: gpu-opt %s --expand-attention | FileCheck %s
+// RUN: gpu-opt %s --fuse-attention | FileCheck %s
 // RUN: gpu-opt %s --fuse | FileCheck %s --check-prefix=FUSED
 // RUN: gpu-run %s --entry=composite --device=cpu --verify
 

@@ -15,7 +15,7 @@ for number, choice in enumerate(choose(seed=3)):
     small = (130, 1030) if large else tuple(size % 23 + 1 for size in choice["sizes"])
     op = Builder(choice | {"sizes": small, "widths": (5, 3)}, number).build()
     op.attributes["implementation"] = "COMPOSITE"
-    plain = subprocess.check_output(["gpu-opt", "--expand-attention"], input=str(op), text=True)
+    plain = subprocess.check_output(["gpu-opt", "--fuse-attention"], input=str(op), text=True)
     assert "lmhlo_gpu.attention(" not in plain
 
     want, element = formula(op), op.tensors["q"].element
