@@ -285,6 +285,7 @@ inline void gpuir_fetch_max(int *word, int x, int order) {
 }
 
 inline float __builtin_amdgcn_exp2f(float x) { return __builtin_exp2f(x); }
+inline float __builtin_amdgcn_logf(float x) { return __builtin_log2f(x); }
 inline float __builtin_amdgcn_rcpf(float x) { return 1 / x; }
 
 // As in the real compiler, each instruction exists only for the architectures that have it.

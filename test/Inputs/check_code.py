@@ -14,7 +14,7 @@ def output(*command):
 
 
 folder = Path(sys.argv[1])
-objects = sorted([*folder.glob("*.hsaco"), *folder.glob("*.cubin")])
+objects = sorted([*folder.rglob("*.hsaco"), *folder.rglob("*.cubin")])
 assert objects, f"nothing was compiled into {folder}"
 for path in objects:
     if path.suffix == ".hsaco":

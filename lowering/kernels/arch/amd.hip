@@ -59,6 +59,7 @@ DEVICE int set_bits(u64 x) { return __builtin_popcountll(x); }
 
 // Good to about 22 bits, and may take a subnormal number for zero.
 DEVICE float quick_exp2(float x) { return __builtin_amdgcn_exp2f(x); }
+DEVICE float quick_log2(float x) { return __builtin_amdgcn_logf(x); }
 DEVICE float quick_reciprocal(float x) { return __builtin_amdgcn_rcpf(x); }
 
 DEVICE float quick_divide(float a, float b) { return a / b; }

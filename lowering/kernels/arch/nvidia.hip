@@ -53,6 +53,11 @@ DEVICE float quick_exp2(float x) {
   return x;
 }
 
+DEVICE float quick_log2(float x) {
+  asm("lg2.approx.ftz.f32 %0, %0;" : "+f"(x));
+  return x;
+}
+
 DEVICE float quick_reciprocal(float x) {
   asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x));
   return x;

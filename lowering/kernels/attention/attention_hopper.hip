@@ -345,14 +345,17 @@ template <class Problem, class Base = HopperAttention<Problem>> struct Attention
     wgmma_results_ready(sums);
   }
 
-  DEVICE void store_patches(const Tile &done, const u32 (&pairs)[COLUMNS / 4]) const {
+  DEVICE void finish_by_tma(const Tile &done, const typename Rows::Totals &totals) const {
     const int lane = lane_index(), query = done.query_of(16 * warp);
     tma_store_wait<0>();
     __syncwarp();
-    UNROLL
-    for (int i = 0; i < COLUMNS / 16; i++)
-      stmatrix(&shared.patches[warp][i / 4].at(lane % 16, i % 4 * 16 + lane / 16 * 8),
-               pairs + 4 * i);
+    u32 pairs[4];
+    Rows::finish(p, done, 16 * warp, totals, sums, [&](int i, Run<float, 2> pair) {
+      pairs[i / 2 % 4] = narrow_pair<typename Problem::Result>(pair[0], pair[1]);
+      if (i / 2 % 4 == 3)
+        stmatrix(&shared.patches[warp][i / 32].at(lane % 16, i / 8 % 4 * 16 + lane / 16 * 8),
+                 pairs);
+    });
     tma_fence();
     __syncwarp();
     if (query >= 0 && elect_one()) {
@@ -369,15 +372,10 @@ template <class Problem, class Base = HopperAttention<Problem>> struct Attention
     if constexpr (Problem::MAY_SPLIT)
       if (p.splits() > 1)
         return Rows::store_split(p, done, 16 * warp, totals, sums);
-    if constexpr (Problem::BY_TMA) {
-      u32 pairs[COLUMNS / 4];
-      Rows::finish(p, done, 16 * warp, totals, sums, [&](int i, Run<float, 2> pair) {
-        pairs[i / 2] = narrow_pair<typename Problem::Result>(pair[0], pair[1]);
-      });
-      store_patches(done, pairs);
-    } else {
+    if constexpr (Problem::BY_TMA)
+      finish_by_tma(done, totals);
+    else
       Rows::finish(p, done, 16 * warp, totals, sums, [](int, Nothing) {});
-    }
   }
 
   DEVICE void run() {

@@ -40,12 +40,12 @@ DEVICE void gather_amax(i32 *word, float magnitude) {
 // Each thread that holds columns of a row has one of these, and one of them leads.
 template <class Problem> struct RowWriter {
   static constexpr int RUN = Problem::OUT_RUN, WIDTH = Problem::Values::WIDTH;
-  const Problem &p;
   RowPlace at;
   float factor = 1, largest = 0;
- bool empty;
+  bool empty;
 
-  DEVICE RowWriter(const Problem &p, RowPlace at, RowTotal total, bool leads) : p(p), at(at) {
+  DEVICE void open(const Problem &p, RowPlace place, RowTotal total, bool leads) {
+    at = place;
     if constexpr (Problem::SINK) {
       const float sink = at.query < p.query_length(at.batch) ? p.sink(at.head) : -infinity();
       factor = total.raise(float_maximum(total.max, sink));
@@ -57,18 +57,14 @@ template <class Problem> struct RowWriter {
     if (!leads || !at.inside)
       return;
     const float max = empty ? -infinity() : total.max, sum = empty ? Problem::empty() : total.sum;
-    p.finish_row(at.batch, at.head, at.query, max + math_log(sum), max, sum);
+    p.finish_row(at.batch, at.head, at.query, multiply_add(quick_log2(sum), 1 / LOG2_E, max), max,
+                 sum);
     if constexpr (Problem::AMAX_S)
- gather_amax(p.amax_words(), empty ? 0 : total.peak * inverse);
-  }
-
-  DEVICE ~RowWriter() {
-    if constexpr (Problem::AMAX_O)
-      gather_amax(p.amax_words() + 1, empty ? 0 : largest);
+      gather_amax(p.amax_words(), empty ? 0 : total.peak * inverse);
   }
 
   // Runs beyond the edges too, at the nearest place inside, where it stores nothing.
-  DEVICE auto write(int column, Run<float, RUN> sums) {
+  DEVICE auto write(const Problem &p, int column, Run<float, RUN> sums) {
     const int near = WIDTH % Problem::COLUMNS == 0 ? column : smaller(column, WIDTH - RUN);
     const bool inside = at.inside && near == column;
     UNROLL
@@ -78,6 +74,11 @@ template <class Problem> struct RowWriter {
       sum *= p.scale_o();
     }
     return p.finish(at.batch, at.head, at.query, near, sums, inside);
+  }
+
+  DEVICE void close(const Problem &p) const {
+    if constexpr (Problem::AMAX_O)
+      gather_amax(p.amax_words() + 1, empty ? 0 : largest);
   }
 };
 
@@ -112,7 +113,10 @@ template <class Problem> DEVICE void attention_merge(const Problem &p) {
       sums[i] = multiply_add(p.partial_sums()[partial_row(p, at, split) * WIDTH + column + i],
                              factor, sums[i]);
   }
-  RowWriter<Problem>(p, at, total, column == 0).write(column, sums);
+  RowWriter<Problem> writer;
+  writer.open(p, at, total, column == 0);
+  writer.write(p, column, sums);
+  writer.close(p);
 }
 
 // One thread stores the gathered maxima, and leaves their words at zero for the next run.

@@ -215,15 +215,18 @@ template <class Problem, class Layout> struct Softmax {
   static DEVICE void finish(const Problem &p, const Tile &tile, int first_row, const Totals &totals,
                             const float (&sums)[SUMS], Keep keep) {
     constexpr int RUN = Problem::OUT_RUN;
+    RowWriter<Problem> writers[ROWS];
     UNROLL
-    for (int r = 0; r < ROWS; r++) {
-      RowWriter<Problem> writer(p, place(p, tile, first_row, r), whole_row(totals[r]), leads(tile));
-      UNROLL
-      for (int i = 0; i < SUMS; i += RUN)
-        if (Layout::slot(i) == r)
-          keep(i, writer.write(tile.column() + Layout::origin() + Layout::column(i),
-                               run_from<RUN>(sums + i)));
+    for (int r = 0; r < ROWS; r++)
+      writers[r].open(p, place(p, tile, first_row, r), whole_row(totals[r]), leads(tile));
+    UNROLL
+    for (int i = 0; i < SUMS; i += RUN) {
+      const int column = tile.column() + Layout::origin() + Layout::column(i);
+      keep(i, writers[Layout::slot(i)].write(p, column, run_from<RUN>(sums + i)));
     }
+    UNROLL
+    for (int r = 0; r < ROWS; r++)
+      writers[r].close(p);
   }
 };
 
