@@ -82,10 +82,14 @@ static bool may_hold_attention(const Block *body) {
 }
 
 static bool run(Module *m, Op *function, const Step *step) {
-  if (function_is_straight(function) && !expand_composite_attention(m, function))
-    return false;
-  if (!function_is_straight(function) || !may_hold_attention(op_body(function)))
+  if (!function_is_straight(function))
     return true;
+  if (!expand_composite_attention(m, function))
+    return false;
+  if (!may_hold_attention(op_body(function)))
+    return true;
+  /* Compilers write the reshapes and transposes between their kernels as views of a temporary. */
+  forward_across_views(m, function);
   Finder finder = {m, op_body(function), arena_like(&m->arena), tidy_function(m, function)};
   if (!finder.sizes)
     return false;

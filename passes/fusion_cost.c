@@ -165,9 +165,11 @@ double wasted_instructions(const Node *node, const Readings *readings) {
 }
 
 double affordable_waste(const Node *node, const Readings *readings) {
-  double spare = SPARE_INSTRUCTIONS;
+  double bytes = LAUNCH_BYTES + 2 * estimated_bytes(node->op->results);
+  /* Attention has nothing to spare, and an op there tends to bring a load of its own. */
   for (int i = 0; i < readings->count; i++)
-    spare = readings->at[i].per_score ? 0 : spare;
-  return INSTRUCTIONS_PER_BYTE * (LAUNCH_BYTES + 2 * estimated_bytes(node->op->results)) +
-         spare * evaluations(readings) / MAX(readings->count, 1);
+    if (readings->at[i].per_score)
+      return bytes;
+  return INSTRUCTIONS_PER_BYTE * bytes +
+         SPARE_INSTRUCTIONS * evaluations(readings) / MAX(readings->count, 1);
 }

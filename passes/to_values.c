@@ -8,7 +8,7 @@
  */
 #include "footprints.h"
 #include "passes/pass.h"
-#include "values.h"
+#include "strides.h"
 
 #include <limits.h>
 
@@ -52,8 +52,51 @@ static bool can_stand_for(const Op *access, const Value *value, const Op *load) 
          buffers_identical(accessed_buffer(access), accessed_buffer(load));
 }
 
+static bool is_temporary(const Op *function, Value *buffer) {
+  const Value *root = buffer_footprint(buffer).root;
+  return root->op ? root->op->kind == OP_ALLOC
+                  : argument_is_temporary(function, (size_t)root->index);
+}
+
+/* Lists the dimensions of a view without gaps, from major to minor. */
+static bool memory_order(const Type *view, int64_t *order) {
+  Layout layout;
+  if (!static_layout(view, &layout) || !buffer_is_dense(view))
+    return false;
+  for (int i = 0; i < type_rank(view); i++) {
+    int at = i;
+    for (; at && layout.strides[order[at - 1]] < layout.strides[i]; at--)
+      order[at] = order[at - 1];
+    order[at] = i;
+  }
+  return true;
+}
+
+/* What the load would see of the stored value, if the two views have the very same elements. */
+static Value *build_other_view(Module *m, const Op *store, Op *load) {
+  Value *from = accessed_buffer(store), *to = accessed_buffer(load), *value = op_operand(store, 0);
+  Footprint a = buffer_footprint(from), b = buffer_footprint(to);
+  int64_t stored[MAX_RANK], loaded[MAX_RANK], shape[MAX_RANK], back[MAX_RANK];
+  if (!a.exact || !b.exact || a.root != b.root || a.begin != b.begin || a.end != b.end ||
+      from->type->element != to->type->element || !type_is_static(value->type) ||
+      !type_is_static(load->results->type) || !is_temporary(op_parent(load), from) ||
+      !memory_order(from->type, stored) || !memory_order(to->type, loaded))
+    return NULL;
+  size_t rank = to->type->shape.count;
+  for (size_t i = 0; i < rank; i++) {
+    shape[i] = to->type->shape.at[loaded[i]];
+    back[loaded[i]] = (int64_t)i;
+  }
+  Builder builder = builder_before(m, load);
+  value = build_transpose(&builder, value, (Ints){stored, from->type->shape.count});
+  value = build_value(&builder, OP_RESHAPE, VALUES(value),
+                      type_tensor(m, (Ints){shape, rank}, to->type->element), NULL);
+  return build_transpose(&builder, value, (Ints){back, rank});
+}
+
 /* Replaces a load by the value last stored to the same view, or else by an earlier load of it. */
-static void forward_to_loads(const Footprints *footprints, Block *body) {
+static void forward_to_loads(Module *m, const Footprints *footprints, Block *body,
+                             bool across_views) {
   Arena *arena = footprints->arena;
   Op **ops = NEW(arena, Op *, body->last->number + 1);
   Marks writes = marks_create(footprints);
@@ -66,9 +109,12 @@ static void forward_to_loads(const Footprints *footprints, Block *body) {
     }
     int written = marks_highest(&writes, accessed_buffer(op));
     const Op *writer = ops[written];
-    if (writer && writer->kind == OP_MATERIALIZE &&
-        can_stand_for(writer, op_operand(writer, 0), op)) {
-      value_replace(op->results, op_operand(writer, 0));
+    Value *stored = !writer || writer->kind != OP_MATERIALIZE          ? NULL
+                    : can_stand_for(writer, op_operand(writer, 0), op) ? op_operand(writer, 0)
+                    : across_views ? build_other_view(m, writer, op)
+                                   : NULL;
+    if (stored) {
+      value_replace(op->results, stored);
       continue;
     }
     LoadKey key = {footprints_pieces(footprints, accessed_buffer(op)), accessed_buffer(op)->type};
@@ -86,12 +132,6 @@ static bool covers(Value *outer, Value *inner) {
   return buffers_identical(outer, inner) ||
          (a.exact && b.exact && root_identity(a.root) == root_identity(b.root) &&
           a.begin <= b.begin && b.end <= a.end && buffer_is_dense(outer->type));
-}
-
-static bool is_temporary(const Op *function, Value *buffer) {
-  const Value *root = buffer_footprint(buffer).root;
-  return root->op ? root->op->kind == OP_ALLOC
-                  : argument_is_temporary(function, (size_t)root->index);
 }
 
 /* Walks backward, so a higher mark is a sooner access, and a dead load keeps no store alive. */
@@ -119,6 +159,17 @@ static void erase_dead_stores(const Footprints *footprints, Op *function) {
   }
 }
 
+static void forward_stores(Module *m, Op *function, bool across_views) {
+  Arena arena = arena_like(&m->arena);
+  Footprints footprints = footprints_create(&arena, function);
+  number_ops(op_body(function));
+  forward_to_loads(m, &footprints, op_body(function), across_views);
+  erase_dead_stores(&footprints, function);
+  arena_destroy(&arena);
+}
+
+void forward_across_views(Module *m, Op *function) { forward_stores(m, function, true); }
+
 bool function_to_values(Module *m, Op *function) {
   if (!function_is_straight(function))
     return true;
@@ -129,13 +180,7 @@ bool function_to_values(Module *m, Op *function) {
   if (!sizes)
     return false;
   sizes_destroy(sizes);
-
-  Arena arena = arena_like(&m->arena);
-  Footprints footprints = footprints_create(&arena, function);
-  number_ops(body);
-  forward_to_loads(&footprints, body);
-  erase_dead_stores(&footprints, function);
-  arena_destroy(&arena);
+  forward_stores(m, function, false);
   return true;
 }
 

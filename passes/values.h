@@ -59,6 +59,8 @@ Sizes *tidy_function(Module *m, Op *function);
 /* Turns each attention whose `implementation` is COMPOSITE into plain ops. */
 bool expand_composite_attention(Module *m, Op *function);
 
+/* Lets a store to a temporary reach loads of the same bytes in another shape or order. */
+void forward_across_views(Module *m, Op *function);
 /* The bodies of --to-values and --to-buffers. `globals` is kept from function to function. */
 bool function_to_values(Module *m, Op *function);
 bool function_to_buffers(Module *m, Op *function, Map *globals);

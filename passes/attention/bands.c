@@ -267,7 +267,7 @@ static Analysis analyse_tensor(Match *x, Term term) {
   const Op *list = term_made_by(term, OP_FROM_ELEMENTS);
   if (list && list->operand_count == 1)
     return (Analysis){linear_index(x, op_operand(list, 0), MAX_INDEX_DEPTH)};
-  Term whole = term_before_slice(&x->space, term);
+  Term whole = x->all_exprs.count < MAX_EXPRS ? term_before_slice(&x->space, term) : (Term){0};
   return whole.value ? *analyse(x, expr_of(x, whole)) : (Analysis){0};
 }
 

@@ -1,9 +1,6 @@
 /* Reads elementwise ops as expressions, and builds those again as tensors or as the op's region. */
 #include "match.h"
 
-/* Beyond this, a value is taken as it stands. */
-enum { MAX_EXPRS = 512, MAX_EXPR_DEPTH = 128 };
-
 static void measure(Expr *e) {
   e->axes = e->kind == EXPR_POSITION                          ? axis_set(e->axis)
             : e->kind == EXPR_TENSOR || e->kind == EXPR_SCORE ? axes_set(e->term.frame)

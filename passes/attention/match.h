@@ -134,6 +134,9 @@ const char *match_softmax(Match *x);
 
 /* expression.c */
 
+/* Beyond these, a value is taken as it stands. */
+enum { MAX_EXPRS = 512, MAX_EXPR_DEPTH = 128 };
+
 Expr *expr_of(Match *x, Term term);
 Expr *expr_create(Match *x, Expr expr);
 Expr *expr_constant(Match *x, const Type *element, double number);

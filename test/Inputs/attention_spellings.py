@@ -19,7 +19,13 @@ from named_axes import Function
 INF = math.inf
 LOWEST = {"f16": -65504.0, "bf16": -3.38953139e38, "f32": -3.40282347e38}
 TOLERANCES = {"f16": 0.02, "bf16": 0.12, "f32": 1e-4}
-PIPELINES = ["--fuse-attention", "--fuse", "--fuse --fuse", "--cse --fuse-attention"]
+PIPELINES = [
+    "--fuse-attention",
+    "--fuse",
+    "--fuse --fuse",
+    "--cse --fuse-attention",
+    "--to-buffers --fuse",
+]
 OPPOSITES = {"LE": "GT", "LT": "GE", "GE": "LT", "GT": "LE"}
 MIRRORS = {"LE": "GE", "LT": "GT", "GE": "LE", "GT": "LT"}
 MISSES = ["max axis", "sum axis", "back axis", "other max", "other sum", "mixing", "cast", "user"]
@@ -366,24 +372,34 @@ def as_floats(array):
     return from_bf16(array) if array.dtype.kind == "V" else array.astype(np.float64)
 
 
+def compare_results(program, source, fused, *flags):
+    """NaNs and infinities must be in the same places."""
+    want = evaluate(source, program.inputs, "--device=ref")
+    got = evaluate(fused, program.inputs, *flags)
+    tolerance = TOLERANCES[program.element]
+    for name in want:
+        wanted = as_floats(want[name])
+        scale = np.abs(wanted[np.abs(wanted) < 1e3]).max(initial=1)
+        np.testing.assert_allclose(as_floats(got[name]), wanted, tolerance, tolerance * scale)
+
+
 def check(seed, device, target):
     """Gives whether the program fused with a region, without one, or not at all."""
     program = Spelling(seed)
     source = program.text(program.results)
-    command = ["gpu-opt", *PIPELINES[seed % len(PIPELINES)].split()]
+    passes = PIPELINES[seed % len(PIPELINES)]
+    command = ["gpu-opt", *passes.split()]
     done = subprocess.run(command, input=source, text=True, capture_output=True)
     assert done.returncode == 0, done.stderr[:2000]
     fused, has_region = done.stdout.count("lmhlo_gpu.attention("), "rewrite(" in done.stdout
     assert fused == (not program.miss), f"{fused} fused, and the near miss is {program.miss}"
-    assert not (has_region and program.plain), "it has a region"
-    want = evaluate(source, program.inputs, "--device=ref")
-    flags = [f"--device={device}", *[f"--target={target}"] * (device != "ref")]
-    got = evaluate(done.stdout if device == "ref" else source, program.inputs, *flags)
-    tolerance = TOLERANCES[program.element]
-    for name in want if fused else ():
-        wanted = as_floats(want[name])
-        scale = np.abs(wanted[np.abs(wanted) < 1e3]).max(initial=1)
-        np.testing.assert_allclose(as_floats(got[name]), wanted, tolerance, tolerance * scale)
+    # A slice of a buffer that was computed is only a load.
+    hidden = "--to-buffers" in passes and "mhlo.slice" in source
+    assert not (has_region and program.plain) or hidden, "it has a region"
+    if fused and device == "ref":
+        compare_results(program, source, done.stdout, "--device=ref")
+    elif fused:
+        compare_results(program, source, source, f"--device={device}", f"--target={target}")
     return "not fused" if not fused else "with a region" if has_region else "without a region"
 
 

@@ -91,7 +91,33 @@ def layers(count):
     yield f"return %x{count // 8} : {TENSOR} }}"
 
 
-FORMS = {form.__name__: form for form in (chain, in_place, views, fan, tangle, layers)}
+def attention(count):
+    """Attention with one literal mask for all layers. Every other one has its weights used twice."""
+    row, mask = "tensor<64xf32>", [[int(j <= i) for j in range(64)] for i in range(64)]
+    spread = f"{{broadcast_dimensions = array<i64: 0>}} : ({row}) -> {TENSOR}"
+    across = f"across dimensions = [1] : ({TENSOR}, tensor<f32>) -> {row}"
+    binary = f": ({TENSOR}, {TENSOR}) -> {TENSOR}"
+    yield f"""func.func @main(%x0: {TENSOR}, %k: {TENSOR}, %v: {TENSOR}) -> {TENSOR} {{
+    %zero = mhlo.constant dense<0.0> : tensor<f32>
+    %lowest = mhlo.constant dense<0xFF800000> : tensor<f32>
+    %fill = mhlo.constant dense<0xFF800000> : {TENSOR}
+    %keep = mhlo.constant dense<{mask}> : tensor<64x64xi1>"""
+    for i in range(count // 11):
+        yield f"""%d{i} = "mhlo.dot"(%x{i}, %k) {binary}
+        %s{i} = mhlo.select %keep, %d{i}, %fill : tensor<64x64xi1>, {TENSOR}
+        %m{i} = mhlo.reduce(%s{i} init: %lowest) applies mhlo.maximum {across}
+        %n{i} = "mhlo.broadcast_in_dim"(%m{i}) {spread}
+        %c{i} = mhlo.subtract %s{i}, %n{i} : {TENSOR}
+        %e{i} = mhlo.exponential %c{i} : {TENSOR}
+        %t{i} = mhlo.reduce(%e{i} init: %zero) applies mhlo.add {across}
+        %u{i} = "mhlo.broadcast_in_dim"(%t{i}) {spread}
+        %p{i} = mhlo.divide %e{i}, %u{i} : {TENSOR}
+        %o{i} = "mhlo.dot"(%p{i}, %v) {binary}
+        %x{i + 1} = mhlo.add %o{i}, %{"xp"[i % 2]}{i} : {TENSOR}"""
+    yield f"return %x{count // 11} : {TENSOR} }}"
+
+
+FORMS = {form.__name__: form for form in (chain, in_place, views, fan, tangle, layers, attention)}
 
 
 def processor_seconds(source):
