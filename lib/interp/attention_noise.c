@@ -52,9 +52,9 @@ static void raise_errors(Errors *worst, Errors errors, double factor) {
 }
 
 static Noise noise_from(Errors shares, Noise operands, const Type *element) {
-  double inherited = hypot(operands.rounding, operands.own) * shares.inherited;
-  return (Noise){MAX(shares.summing, operands.summing * shares.inherited),
-                 hypot(shares.rounding, inherited), epsilon_of(element), operands.spread};
+  Noise inherited = noise_magnified(operands, shares.inherited);
+  return (Noise){MAX(shares.summing, inherited.summing), hypot(shares.rounding, inherited.rounding),
+                 epsilon_of(element), operands.spread, .magnified = inherited.magnified};
 }
 
 static double row_rms(const Array *output, int64_t row) {
@@ -77,7 +77,7 @@ static Noise output_noise(const Array *output, const Row *rows, int64_t count, E
                  fabs(row->gain) / row->sum / size);
   }
   Noise noise = noise_from(shares, operands, output->element);
-  noise.by_rows = operands.spread <= 1;
+  noise.by_rows = operands.spread <= 1 || operands.by_rows;
   noise.spread = MAX(operands.spread, spread);
   return noise;
 }

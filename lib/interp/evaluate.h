@@ -24,9 +24,11 @@ typedef struct Noise {
   double summing;  /* sqrt(K) eps(accumulator), for the longest sum on the way. */
   double rounding; /* The root of the sum of eps squared, over the roundings on the way. */
   double own;      /* eps, if the value has itself been rounded. */
-  double spread;   /* If above 1, the size of the largest row, over the rms. Its errors match it. */
-  bool by_rows;    /* Each row's errors go with its own size, so the spread need not be used. */
+  /* 0 before any softmax. After one, the largest row's size over the rms. Its errors match it. */
+  double spread;
+  bool by_rows;     /* Each row's errors go with its own size, so the spread need not be used. */
   double undefined; /* The share of the elements that are not finite by an op's definition. */
+  double magnified; /* By how much softmaxes on the way have multiplied the first three. */
 } Noise;
 
 /* The most by which one op is taken to magnify errors. */
@@ -39,6 +41,9 @@ double epsilon_of(const Type *element);
 /* Whether the op gives one of its operands, or one that differs only in its sign. */
 bool noise_is_exact(const Op *op);
 Noise noise_join(Noise a, Noise b);
-/* Of the result at `port`, given the join of the operands' noise. */
-Noise noise_after(Ports ports, int port, Noise operands);
+/* These take the noise of each operand. */
+Noise noise_of_operands(const Op *op, const Noise *each);
+Noise noise_after(Ports ports, int port, const Noise *each);
+/* Only the steepest softmax on the way counts, or a deep model's tolerance would pass anything. */
+Noise noise_magnified(Noise noise, double growth);
 double noise_total(Noise noise);

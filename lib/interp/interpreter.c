@@ -95,7 +95,9 @@ static bool load(Interpreter *it, Value *tensor, const View *view, Loc loc) {
     return false;
   Array to = array_of(it, tensor), from = buffer_acquire(it, view);
   array_copy(&to, &from);
-  tensor_of(it, tensor)->noise = it->buffers[view->root].noise;
+  const Buffer *buffer = &it->buffers[view->root];
+  tensor_of(it, tensor)->noise = buffer->noise;
+  tensor_of(it, tensor)->noise.by_rows = buffer->rows == view;
   tensor_release(it, tensor);
   return true;
 }
@@ -146,9 +148,9 @@ static void evaluate_plain(const Interpreter *it, Ports ports) {
     evaluate_movement(ports);
 }
 
-static bool evaluate(const Interpreter *it, Ports ports, Noise operands, Noise *results) {
+static bool evaluate(const Interpreter *it, Ports ports, const Noise *operands, Noise *results) {
   if (ports.op->kind == OP_ATTENTION)
-    return evaluate_attention(ports, operands, results);
+    return evaluate_attention(ports, noise_of_operands(ports.op, operands), results);
   evaluate_plain(it, ports);
   for (int i = 0; i < ports.op->result_count; i++)
     results[i] = noise_after(ports, ports.op->operand_count + i, operands);
@@ -161,11 +163,11 @@ static bool compute(Interpreter *it, const Op *op) {
       return false;
   Arena scratch = arena_like(&it->arena);
   Array *arrays = NEW(&scratch, Array, op_port_count(op));
-  Noise operands = {0};
+  Noise *operands = NEW(&scratch, Noise, op_port_count(op));
   for (int i = 0; i < op_port_count(op); i++)
     if (tensor_of(it, op_port(op, i))) {
       arrays[i] = array_of(it, op_port(op, i));
-      operands = noise_join(operands, tensor_of(it, op_port(op, i))->noise);
+      operands[i] = tensor_of(it, op_port(op, i))->noise;
     }
   Ports ports = {it->m, &scratch, op, arrays};
   Noise *results = NEW(&scratch, Noise, op->result_count);

@@ -3,15 +3,39 @@
 #include "evaluate.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 double epsilon_of(const Type *element) {
   const FloatFormat *format = type_real_part(element)->format;
   return format ? float_epsilon(format) : 0;
 }
 
+static bool needs_spread(Noise noise) { return noise.spread > 1 && !noise.by_rows; }
+
 Noise noise_join(Noise a, Noise b) {
-  return (Noise){MAX(a.summing, b.summing), MAX(a.rounding, b.rounding), MAX(a.own, b.own),
-                 MAX(a.spread, b.spread), .undefined = MAX(a.undefined, b.undefined)};
+  return (Noise){MAX(a.summing, b.summing),
+                 MAX(a.rounding, b.rounding),
+                 MAX(a.own, b.own),
+                 MAX(a.spread, b.spread),
+                 (a.by_rows || b.by_rows) && !needs_spread(a) && !needs_spread(b),
+                 MAX(a.undefined, b.undefined),
+                 MAX(a.magnified, b.magnified)};
+}
+
+Noise noise_of_operands(const Op *op, const Noise *each) {
+  Noise all = {0};
+  for (int i = 0; i < op->operand_count; i++)
+    all = noise_join(all, each[i]);
+  return all;
+}
+
+Noise noise_magnified(Noise noise, double growth) {
+  double more = fmax(fmin(growth, MAX_GROWTH) / MAX(noise.magnified, 1), 1);
+  noise.summing *= more;
+  noise.rounding = hypot(noise.rounding, noise.own) * more;
+  noise.own = 0;
+  noise.magnified = noise.summing || noise.rounding ? MAX(noise.magnified, 1) * more : 0;
+  return noise;
 }
 
 double noise_total(Noise noise) { return 16 * noise.summing + 2 * noise.rounding; }
@@ -51,18 +75,67 @@ static double count_terms(Ports ports, int port, double *typical) {
   return MAX(terms, 1);
 }
 
-Noise noise_after(Ports ports, int port, Noise operands) {
+static bool feeds_exponential(const Value *value) {
+  FOR_EACH_USE (use, value)
+    if (use->user->kind == OP_EXPONENTIAL ||
+        (use->user->kind == OP_CONVERT && feeds_exponential(use->user->results)))
+      return true;
+  return false;
+}
+
+static int compare_doubles(const void *a, const void *b) {
+  return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+/* Of a sample, so that a few rows of fill values do not count. */
+static double median_magnitude(const Array *array) {
+  enum { SAMPLES = 101 };
+  double samples[SAMPLES] = {0};
+  size_t count = 0;
+  for (int64_t i = 0; array_count(array) && i < SAMPLES; i++) {
+    int64_t at = array_count(array) * i / SAMPLES * element_bytes(array->element);
+    double value = fabs(scalar_load(array->element, array->data + at).real);
+    if (isfinite(value))
+      samples[count++] = value;
+  }
+  qsort(samples, count, sizeof *samples, compare_doubles);
+  return samples[count / 2];
+}
+
+/* The largest element of a row is taken to be three times its rms. */
+static double spread_of(const Array *array) {
+  Statistics s = {0};
+  statistics_add(&s, array);
+  return fmax(MAX(s.greatest, -s.least) / (3 * statistics_rms(&s)), 1);
+}
+
+/* Whether each row of the result comes from one row of an operand, and is long enough to measure.
+ */
+static bool keeps_rows(Ports ports, const Array *result) {
+  enum { SHORTEST_ROW = 16 };
   const Op *op = ports.op;
-  double own = epsilon_of(ports.at[port].element);
-  if (!own)
-    return (Noise){0};
-  if (noise_is_exact(op))
-    return operands;
-  Noise noise = {operands.summing, hypot(operands.rounding, operands.own), own, operands.spread,
-                 .undefined = operands.undefined};
+  int last = result->rank - 1;
+  if (op->kind == OP_CONVERT || op->kind == OP_COPY)
+    return true;
+  if (last < 0 || result->sizes[last] < SHORTEST_ROW)
+    return false;
+  switch (op->kind) {
+  case OP_TRANSPOSE: return op_list(ports.m, op, "permutation").at[last] == last;
+  case OP_DYNAMIC_RESHAPE:
+  case OP_RESHAPE:
+    return ports.at->rank && ports.at->sizes[ports.at->rank - 1] == result->sizes[last];
+  case OP_DOT_GENERAL: return product_of(ports.m, op).free[RHS].count;
+  default: return op_has(op, ELEMENTWISE);
+  }
+}
+
+static Noise after_rounding(Ports ports, int port, Noise noise) {
+  const Op *op = ports.op;
+  noise.rounding = hypot(noise.rounding, noise.own);
+  noise.own = epsilon_of(ports.at[port].element);
   if (op->kind == OP_CONVERT)
     return noise;
-  double accumulator = MIN(own, float_epsilon(&float_formats[FORMAT_F32])), typical;
+  double accumulator = MIN(noise.own, float_epsilon(&float_formats[FORMAT_F32])), typical;
   noise.summing = MAX(noise.summing, accumulator);
   if (op_has(op, ELEMENTWISE))
     return noise;
@@ -71,4 +144,25 @@ Noise noise_after(Ports ports, int port, Noise operands) {
   noise.summing = MAX(noise.summing, growth * accumulator) * cancellation;
   noise.rounding *= cancellation;
   return noise;
+}
+
+Noise noise_after(Ports ports, int port, const Noise *each) {
+  const Op *op = ports.op;
+  const Array *result = &ports.at[port];
+  Noise operands = noise_of_operands(op, each);
+  if (!epsilon_of(result->element))
+    return (Noise){0};
+  /* In exp(score - maximum), the scores' absolute errors become relative ones. */
+  if (op->kind == OP_SUBTRACT && operands.own && feeds_exponential(op->results)) {
+    operands = noise_magnified(operands, median_magnitude(&ports.at[1]));
+    operands.spread = 1;
+  }
+  /* After a softmax, a product's rows differ in size, as they do once divided by their sums. */
+  if (op->kind == OP_DOT_GENERAL && operands.spread)
+    operands.by_rows = each[LHS].spread && !needs_spread(each[LHS]) && !each[RHS].spread;
+  if (op->kind == OP_DOT_GENERAL ? operands.spread > 0
+                                 : op->kind == OP_DIVIDE && operands.spread > 1)
+    operands.spread = fmax(operands.spread, spread_of(result));
+  operands.by_rows = operands.by_rows && keeps_rows(ports, result);
+  return noise_is_exact(op) ? operands : after_rounding(ports, port, operands);
 }
