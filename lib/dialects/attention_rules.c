@@ -18,7 +18,7 @@ static bool is_set(const Rules *r, const char *name) { return op_attr(r->op, nam
 static bool is_on(const Rules *r, const char *name) { return op_integer(r->op, name, 0); }
 static bool is_paged(const Rules *r) { return has(r, PAGE_TABLE_K) || has(r, PAGE_TABLE_V); }
 static const Type *type_of(const Rules *r, AttentionTensor tensor) {
-  return r->a.tensors[tensor]->type;
+  return port_type(r->op, r->a.ports[tensor]);
 }
 static bool is_fp8(const Type *element) { return element->format && element->format->bits == 8; }
 

@@ -127,9 +127,9 @@ static const Attr *factor_around(Module *m, double typical) {
                     {"around", attr_float(m, type_float(m, FORMAT_F64), typical)});
 }
 
-static const Attr *hint_for(Tracer *t, const Attention *a, AttentionTensor tensor) {
+static const Attr *hint_for(Tracer *t, const Op *op, const Attention *a, AttentionTensor tensor) {
   Module *m = t->m;
-  const Type *query = a->tensors[QUERY]->type;
+  const Type *query = operand_type(op, QUERY);
   /* It leaves room for dropout's weights. */
   double scale_s = float_largest(query->element->format) / 16;
   switch (tensor) {
@@ -161,7 +161,7 @@ static bool hint_op(Tracer *t, const Op *op) {
   if (a.tensors[SEQ_LEN_Q] && !t->sizes && !(t->sizes = sizes_create(t->m, t->function)))
     return false;
   for (AttentionTensor tensor = 0; tensor < ATTENTION_TENSORS; tensor++) {
-    const Attr *hint = a.tensors[tensor] ? hint_for(t, &a, tensor) : NULL;
+    const Attr *hint = a.tensors[tensor] ? hint_for(t, op, &a, tensor) : NULL;
     if (hint)
       trace(t, a.tensors[tensor], hint);
   }

@@ -282,11 +282,11 @@ static void decompose_to_attention(Builder *b, const Mha *mha, Value **ports) {
   const Product *first = &mha->first, *second = &mha->second;
   /* The second product may list the batch dimensions in another order than the first. */
   size_t batches = first->batch[LHS].count;
-  int64_t of_value[2], of_output[ATTENTION_RANK];
-  for (size_t i = 0; i < batches + 2; i++)
-    of_output[i] = i < batches ? second->batch[LHS].at[i] : (int64_t)i;
-  for (size_t i = 0; i < batches; i++)
+  int64_t of_value[2] = {0}, of_output[] = {BATCH, HEAD, ROW, WIDTH};
+  for (size_t i = 0; i < batches; i++) {
+    of_output[i] = second->batch[LHS].at[i];
     of_value[of_output[i]] = second->batch[RHS].at[i];
+  }
   Value *tensors[ATTENTION_TENSORS] = {[ATTN_MASK] = mha->bias < 0 ? NULL : ports[mha->bias]};
   for (int side = LHS; side <= RHS; side++)
     tensors[side] =

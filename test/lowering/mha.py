@@ -2,6 +2,7 @@
 # RUN: %python %s
 
 import subprocess
+import tempfile
 
 import numpy as np
 from arrays import evaluate, gpu_run, shaped
@@ -90,6 +91,14 @@ kept = check(
 
 for ir in (turned, kept):
     gpu_run(ir, "--device=cpu", "--verify")
+
+# Its sizes may be symbolic.
+flat = check("Softmax", "hqd", "hkd", "hkv", ("h", "h"), unified=True)
+with tempfile.TemporaryDirectory() as folder:
+    for i, shape in enumerate([(3, 20, 16), (3, 24, 16), (3, 24, 8)]):
+        np.save(f"{folder}/arg{i}.npy", normal(size=shape).astype("f2"))
+    symbolic = flat.replace("<3x20x", "<?x?x").replace("<3x24x", "<?x?x")
+    gpu_run(symbolic, "--device=cpu", "--verify", f"--input={folder}")
 
 
 def refuses(ir, old, new, message):
