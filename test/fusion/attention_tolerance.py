@@ -14,7 +14,8 @@ def program(element, softmax, length, width, scale, causal):
         return f"""%{name}_initial = mhlo.constant dense<{initial}> : tensor<{softmax}>
   %{name}_rows = mhlo.reduce({value} init: %{name}_initial) applies mhlo.{op}
       across dimensions = [1] : ({s}, tensor<{softmax}>) -> {rows}
-  %{name} = "mhlo.broadcast_in_dim"(%{name}_rows) {{broadcast_dimensions = [0]}} : ({rows}) -> {s}"""
+  %{name} = "mhlo.broadcast_in_dim"(%{name}_rows) {{broadcast_dimensions = [0]}}
+      : ({rows}) -> {s}"""
 
     return f"""func.func @main(%q: {x}, %k: {x}, %v: {x}) -> {x} {{
   %dot = "mhlo.dot_general"(%q, %k) {{dot_dimension_numbers = #mhlo.dot<

@@ -39,7 +39,7 @@ assert list(o[0, 0, 5]) == [0, 0, 0, 0, 0.5, 0.5, 0, 0]
 o = weights(1, 8, 8, left_bound=2**63 - 1, right_bound=2**63 - 1)["o"]
 assert (o == 1 / 8).all()
 
-# A word is kept for a probability just below its own place in the range, and not for one just above.
+# A word is kept for a probability just below its place in the range, and not for one just above.
 WORDS = np.array([0x6627E8D5, 0xE169C58D, 0xBC57AC4C, 0x9B00DBD8], np.uint32)
 assert (philox(np.zeros(1, np.uint64), 0) == WORDS).all()
 for position, word in enumerate(WORDS.view(np.int32)):
