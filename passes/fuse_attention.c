@@ -25,10 +25,7 @@ static const char *read_dropout(Match *x) {
                  : x->dropout          ? expr_apply(x, OP_MULTIPLY, before, e, NULL)
                                        : expr_past_widening(e);
   }
-  measure_exprs(x);
-  return x->dropout && x->dropout->axes & axis_set(x->width)
-             ? "the division after the second product differs along the head's width"
-             : NULL;
+  return NULL;
 }
 
 static const char *fuse(Match *x, int weights_side) {

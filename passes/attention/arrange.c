@@ -9,7 +9,7 @@ const Type *frame_type(Module *m, const Axes *frame, const Type *element) {
 }
 
 Value *build_length(Builder *b, const Axis *axis) {
-  if (axis_length(axis) != DYNAMIC)
+  if (!axis || axis->length != DYNAMIC)
     return build_index(b, axis_length(axis));
   if (axis->size)
     return size_build(b, axis->size);

@@ -273,7 +273,8 @@ static Analysis analyse_tensor(Match *x, Term term) {
 
 static Analysis analyse_op(Match *x, const Expr *e) {
   Linear linear[3] = {0};
-  const Steps *steps[3];
+  static const Steps unknown = {0};
+  const Steps *steps[] = {&unknown, &unknown, &unknown};
   for (int i = 0; i < e->count; i++) {
     linear[i] = analyse(x, e->operands[i])->linear;
     steps[i] = &analyse(x, e->operands[i])->steps;

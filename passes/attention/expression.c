@@ -74,7 +74,7 @@ static Expr *read_op(Match *x, Term term, int depth) {
     e = (Expr){EXPR_OP, e.element, term, .op = op->kind, op->attrs, op->operand_count};
     for (int i = 0; i < e.count; i++)
       e.operands[i] = read_term(x, term_operand(term, i), depth - 1);
-    if (e.op == OP_CONVERT && e.operands[0]->scored && is_plain_float(e.element) &&
+    if (e.count == 1 && e.op == OP_CONVERT && e.operands[0]->scored && is_plain_float(e.element) &&
         is_plain_float(e.operands[0]->element))
       return e.operands[0];
   }
@@ -132,9 +132,10 @@ static Value *write_op(Writer *w, const Expr *e) {
   Value *operands[3];
   for (int i = 0; i < e->count; i++) {
     const Type *element = e->operands[i]->element;
-    element = e->op == OP_BITCAST_CONVERT ? operand_type(e->term.value->op, 0)->element
-              : wide                      ? widened(m, element)
-                                          : element;
+    element = e->term.value && e->op == OP_BITCAST_CONVERT
+                  ? operand_type(e->term.value->op, 0)->element
+              : wide ? widened(m, element)
+                     : element;
     operands[i] = write_expr(w, e->operands[i], element);
   }
   return build_value(w->b, e->op, (Values){operands, (size_t)e->count},

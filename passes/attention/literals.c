@@ -23,7 +23,7 @@ static bool find_literal(Module *m, const Map *globals, const Value *value, int 
   if (op && op_is_view(op))
     return depth && find_literal(m, globals, op_operand(op, 0), depth - 1, literal) &&
            layout_of_result(m, op, &literal->layout);
-  const Value *stored = defined_by(value, OP_TO_TENSOR) ? op_operand(op, 0) : value;
+  const Value *stored = op && op->kind == OP_TO_TENSOR ? op_operand(op, 0) : value;
   literal->elements = stored == value ? constant_elements(value) : global_elements(globals, stored);
   return literal->elements && static_layout(stored->type, &literal->layout) &&
          layout_span(stored->type->shape, &literal->layout) <=

@@ -15,6 +15,8 @@ static const char other_axis[] =
 static const char other_tensor[] =
     "a reduction does not read the softmax's own elements, each in its row";
 
+static const char late_factor[] = "the division after the second product has another tensor in it";
+
 /* What a part of the weights holds. */
 enum { EXPONENTIAL = 1, SUM = 2 };
 
@@ -23,6 +25,7 @@ typedef struct Choice {
   Term condition;
   bool constant_if_true;
   int covers; /* If it is a factor, what its other value holds. Otherwise it guards a reduction. */
+  bool is_late; /* It follows the second product. */
 } Choice;
 
 typedef struct Reader {
@@ -151,7 +154,7 @@ static int read_factors(Reader *r, Term term, bool inverted, int depth) {
   softmax->factors.count = factors;
   softmax->gain = gain;
   r->choices.count = choices;
-  if (term_number(r->x, term, &constant) && isnormal(constant))
+  if (term_number(r->x, term, &constant))
     softmax->gain = inverted ? gain / constant : gain * constant;
   else
     PUSH(&r->x->arena, softmax->factors, (Factor){inverted ? OVER : TIMES, term});
@@ -212,15 +215,19 @@ static Term sole_follower(Reader *r, Term term, bool casts, int *side) {
   return (Term){0};
 }
 
-static void read_late_division(Reader *r) {
+static const char *read_late_division(Reader *r) {
   Match *x = r->x;
+  size_t factors = r->softmax->factors.count, choices = r->choices.count;
   int side;
   Term user = sole_follower(r, x->result, true, &side);
   bool divides = term_made_by(user, OP_DIVIDE) && side == 0;
   if (x->second->kind == OP_GEMM_BIAS || (!divides && !term_made_by(user, OP_MULTIPLY)))
-    return;
+    return NULL;
   read_factors(r, term_operand(user, !side), divides, MAX_DEPTH);
   x->result = user;
+  for (size_t i = choices; i < r->choices.count; i++)
+    r->choices.at[i].is_late = true;
+  return r->denominator.value && r->softmax->factors.count > factors ? late_factor : NULL;
 }
 
 /* Finds the scores and the shift, and a denominator that stands in the exponent as a logarithm. */
@@ -293,6 +300,8 @@ static const char *read_choices(Reader *r) {
       sound |= choice.covers;
     else if (!choice.covers)
       return "a select changes the maximum or the sum of a row that has keys";
+    else if (choice.is_late)
+      return late_factor;
     else
       PUSH(&r->x->arena, softmax->factors,
            (Factor){choice.constant_if_true ? UNLESS : WHERE, choice.condition,
@@ -339,11 +348,13 @@ const char *match_softmax(Match *x) {
     return "the softmax, and each cast of its weights, must be in f16, bf16 or f32";
   const char *reason = read_exponent(&r);
   if (!reason && !r.denominator.value)
-    read_late_division(&r);
+    reason = read_late_division(&r);
   if (!reason && (!r.denominator.value || r.has_lossy_cast))
     reason = "the exponentials are not divided by their sum";
   if (reason || (reason = read_max(&r)) || (reason = read_sum(&r)) || (reason = read_choices(&r)))
     return reason;
+  if (!isfinite((float)softmax->gain))
+    return "the weights are scaled by a number that is not finite";
   r.budget = MAX_FOLLOWED_USES;
   find_log_sums(&r, softmax->sum);
   absorb_cast(&r);

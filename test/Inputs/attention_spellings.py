@@ -1,14 +1,17 @@
 """Writes attention in seeded random ways, and checks what --fuse-attention makes of each.
 
 attention_spellings.py [--device=ref|cpu|hip|cuda] [--target=ARCH] [--seeds=FIRST:END] [--print]
+                       [--mutate]
 
 A program must fuse unless it is a near miss, must have no region if all of its steps have operands
-or attributes, and must give the results that the interpreter gives for it as written.
+or attributes, and must give the results that the interpreter gives for it as written. With
+--mutate one line is changed at random, and the program need only be right if it still fuses.
 """
 
 import argparse
 import math
 import random
+import re
 import subprocess
 import sys
 
@@ -28,6 +31,17 @@ PIPELINES = [
 ]
 OPPOSITES = {"LE": "GT", "LT": "GE", "GE": "LT", "GT": "LE"}
 MIRRORS = {"LE": "GE", "LT": "GT", "GE": "LE", "GT": "LT"}
+KINDRED = [
+    [f'"mhlo.{name}"' for name in ("add", "subtract", "multiply", "divide", "maximum", "minimum")],
+    ['"mhlo.and"', '"mhlo.or"', '"mhlo.xor"'],
+    [f"applies mhlo.{name}" for name in ("add", "maximum", "minimum")],
+    [f"direction {name}" for name in ("EQ", "NE", "LT", "LE", "GT", "GE")],
+    [
+        f"dense<{bits}> : tensor<f32>"
+        for bits in ("0xFF800000", "0.000000000e+00", "1.000000000e+00")
+    ],
+    [f"dense<{number}> : tensor<i" for number in (-2, -1, 0, 1, 2)],
+]
 MISSES = ["max axis", "sum axis", "back axis", "other max", "other sum", "mixing", "cast", "user"]
 
 
@@ -49,7 +63,7 @@ class Spelling(Function):
         super().__init__(sizes, symbolic)
         self.element = self.pick("f32", "f32", "f32", "f16", "bf16")
         self.outer = self.batch + "g" * bool(self.grouping)
-        self.plain, self.results = True, []
+        self.plain, self.results = sizes["j"] > 1, []
         scores = self.chain(self.first_product())
         self.results.insert(0, self.shuffle(self.attend(scores)))
 
@@ -98,7 +112,8 @@ class Spelling(Function):
         self.folded = self.maybe(0.25)
         self.rows = self.pick(["g", "i"], ["gi"]) if self.grouping == "free" else ["i"]
         # A reshape is seen through if it joins symbolic sizes in one place only.
-        self.plain &= not (self.rows == ["gi"] and {"b", "i"} <= set(self.symbolic))
+        if self.rows == ["gi"] and {"b", "i"} <= set(self.symbolic):
+            self.rows = ["g", "i"]
         q = self.matrix(self.outer + "id", [*self.batch_dims(), *self.rows, "d"])
         k = self.matrix(self.batch + "jd", [*self.batch_dims(), "j", "d"])
         q, k = (self.commuted("multiply", x, 0.75) if self.maybe(0.15) else x for x in (q, k))
@@ -205,7 +220,7 @@ class Spelling(Function):
         element, most = self.pick("i32", "i64"), self.sizes["j"] + 2
         dims = self.some(self.batch[:1])
         length = self.argument(dims, element, lambda shape: self.numbers.integers(-1, most, shape))
-        self.plain &= self.sizes["j"] > 1 and not self.from_bottom
+        self.plain &= not self.from_bottom
         self.plain &= not dims or self.outer == "b"
         return self.ordered(self.iota(["j"], "j", element), self.pick("LT", "LE"), length)
 
@@ -368,6 +383,25 @@ class Spelling(Function):
         return self.convert(o, self.element) if self.maybe() else o
 
 
+def mutate(program):
+    """Swaps an op, a comparison or a number for another, or an operand for one of its type."""
+    choose, types = program.random, {x.name: x.type for x in program.arguments}
+    changes = []
+    for number, line in enumerate(program.lines):
+        head, _, body = line.partition(" = ")
+        for kin in KINDRED:
+            for old in (word for word in kin if word in body):
+                changes.append((number, old, choose.choice([x for x in kin if x != old])))
+        for old in re.findall(r"%\w+", body) if body.startswith(('"', "mhlo.reduce")) else ():
+            others = [name for name in types if types[name] == types[old] and name != old]
+            if others and not re.search(r"index|\?", types[old]):
+                changes.append((number, old, choose.choice(others)))
+        types[head] = re.split(r"-> |: ", line)[-1]
+    number, old, new = choose.choice(changes)
+    head, _, body = program.lines[number].partition(" = ")
+    program.lines[number] = f"{head} = " + re.sub(re.escape(old) + r"(?!\d)", new, body, count=1)
+
+
 def as_floats(array):
     return from_bf16(array) if array.dtype.kind == "V" else array.astype(np.float64)
 
@@ -383,19 +417,19 @@ def compare_results(program, source, fused, *flags):
         np.testing.assert_allclose(as_floats(got[name]), wanted, tolerance, tolerance * scale)
 
 
-def check(seed, device, target):
+def check(program, seed, options):
     """Gives whether the program fused with a region, without one, or not at all."""
-    program = Spelling(seed)
-    source = program.text(program.results)
+    device, target, source = options.device, options.target, program.text(program.results)
     passes = PIPELINES[seed % len(PIPELINES)]
     command = ["gpu-opt", *passes.split()]
     done = subprocess.run(command, input=source, text=True, capture_output=True)
     assert done.returncode == 0, done.stderr[:2000]
     fused, has_region = done.stdout.count("lmhlo_gpu.attention("), "rewrite(" in done.stdout
-    assert fused == (not program.miss), f"{fused} fused, and the near miss is {program.miss}"
     # A slice of a buffer that was computed is only a load.
     hidden = "--to-buffers" in passes and "mhlo.slice" in source
-    assert not (has_region and program.plain) or hidden, "it has a region"
+    if not options.mutate:
+        assert fused == (not program.miss), f"{fused} fused, and the near miss is {program.miss}"
+        assert not (has_region and program.plain) or hidden, "it has a region"
     if fused and device == "ref":
         compare_results(program, source, done.stdout, "--device=ref")
     elif fused:
@@ -409,15 +443,18 @@ def main():
     parser.add_argument("--target", default="gfx942")
     parser.add_argument("--seeds", default="0:100")
     parser.add_argument("--print", action="store_true", help="print the programs instead")
+    parser.add_argument("--mutate", action="store_true")
     options = parser.parse_args()
     outcomes = []
     for seed in range(*map(int, options.seeds.split(":"))):
+        program = Spelling(seed)
+        if options.mutate:
+            mutate(program)
         if options.print:
-            program = Spelling(seed)
             print(program.text(program.results))
             continue
         try:
-            outcomes.append(check(seed, options.device, options.target))
+            outcomes.append(check(program, seed, options))
         except AssertionError as failure:
             print(f"seed {seed}: {failure}", flush=True)
             outcomes.append("failed")

@@ -92,7 +92,7 @@ def layers(count):
 
 
 def attention(count):
-    """Attention with one literal mask for all layers. Every other one has its weights used twice."""
+    """Attention with one literal mask for all layers. Every other one cannot fuse."""
     row, mask = "tensor<64xf32>", [[int(j <= i) for j in range(64)] for i in range(64)]
     spread = f"{{broadcast_dimensions = array<i64: 0>}} : ({row}) -> {TENSOR}"
     across = f"across dimensions = [1] : ({TENSOR}, tensor<f32>) -> {row}"

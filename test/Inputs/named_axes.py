@@ -174,7 +174,7 @@ class Function:
         return Tensor(self.define(text), dims, x.element, result)
 
     def dot(self, lhs, rhs, summed, element, alpha=None, bias=None, beta=1.0):
-        """With an alpha it is a named gemm. `bias` gives an addend, from the result's dimensions."""
+        """With an alpha it is a named gemm. `bias` makes an addend for given dimensions."""
         shared = [dim for dim in lhs.dims if dim and dim in rhs.dims]
         batch = [dim for dim in shared if not set(dim) & set(summed)]
         lists = {"batching": batch, "contracting": [dim for dim in shared if dim not in batch]}

@@ -8,7 +8,8 @@ from attention_forms import INF, form
 # CHECK-LABEL: form plain:
 # CHECK: remark: fused with the softmax and the product on line 2 as attention{{$}}
 # CHECK: func @main
-# CHECK-NEXT: %[[O:.*]] = lmhlo_gpu.attention(%arg0, %arg1, %arg2) {empty_rows = #lmhlo_gpu<empty_rows NAN>} :
+# CHECK-NEXT: %[[O:.*]] = lmhlo_gpu.attention(%arg0, %arg1,
+# CHECK-SAME: %arg2) {empty_rows = #lmhlo_gpu<empty_rows NAN>} :
 # CHECK-NEXT: return %[[O]]
 @form()
 def plain(f):
@@ -41,7 +42,8 @@ def several_batch_dimensions(f):
 
 
 # CHECK-LABEL: form folded_heads:
-# CHECK: attention({{.*}}attn_mask = %arg{{.*}}(tensor<?x4x?x8xf32>, tensor<?x4x?x8xf32>, tensor<?x4x?x6xf32>, tensor<?x1x?x?xf32>)
+# CHECK: attention({{.*}}attn_mask = %arg{{.*}}(tensor<?x4x?x8xf32>, tensor<?x4x?x8xf32>,
+# CHECK-SAME: tensor<?x4x?x6xf32>, tensor<?x1x?x?xf32>)
 @form(symbolic="bij")
 def folded_heads(f):
     s = f.dot(f.floats(["bh", "i", "d"]), f.floats(["bh", "j", "d"]), "d", "f32")
@@ -50,7 +52,8 @@ def folded_heads(f):
 
 
 # CHECK-LABEL: form groups_as_a_free_dimension:
-# CHECK: attention({{.*}}right_bound = 0{{.*}}(tensor<2x12x5x8xf32>, tensor<2x4x7x8xf32>, tensor<2x4x7x6xf32>)
+# CHECK: attention({{.*}}right_bound = 0{{.*}}(tensor<2x12x5x8xf32>, tensor<2x4x7x8xf32>,
+# CHECK-SAME: tensor<2x4x7x6xf32>)
 @form()
 def groups_as_a_free_dimension(f):
     s = f.arrange(f.dot(f.floats("bjhd"), f.floats("bihgd"), "d", "f32"), "bhgij")
@@ -93,7 +96,8 @@ def scaled_operands(f):
 
 
 # CHECK-LABEL: form tensor_scale_and_narrow_bias:
-# CHECK: attention(%arg0, %arg1, %arg4, attn_mask = %arg3, scale = %arg2) {{.*}}tensor<4x5x7xbf16>, tensor<f32>) -> tensor<2x4x5x6xbf16>
+# CHECK: attention(%arg0, %arg1, %arg4, attn_mask = %arg3, scale = %arg2)
+# CHECK-SAME: tensor<4x5x7xbf16>, tensor<f32>) -> tensor<2x4x5x6xbf16>
 @form("bf16")
 def tensor_scale_and_narrow_bias(f):
     s = f.apply("multiply", f.scores("f32"), f.floats("", "f32"))
@@ -102,7 +106,8 @@ def tensor_scale_and_narrow_bias(f):
 
 
 # CHECK-LABEL: form named_gemms:
-# CHECK: %[[O:.*]] = lmhlo_gpu.attention(%arg0, %arg1, %arg3, attn_mask = %arg2) {attn_scale_value = 2.500000e-01{{.*}} -> tensor<2x4x5x6xf32>
+# CHECK: %[[O:.*]] = lmhlo_gpu.attention(%arg0, %arg1, %arg3,
+# CHECK-SAME: attn_mask = %arg2) {attn_scale_value = 2.500000e-01{{.*}} -> tensor<2x4x5x6xf32>
 # CHECK: mhlo.multiply %[[O]]
 # CHECK: mhlo.add
 # CHECK-NEXT: mhlo.convert
@@ -148,7 +153,8 @@ def late_reciprocal(f):
 
 
 # CHECK-LABEL: form log_sum_exp:
-# CHECK: %[[R:.*]]:2 = lmhlo_gpu.attention({{.*}}generate_stats = true{{.*}}, stats = tensor<2x4x5x1xf32>)
+# CHECK: %[[R:.*]]:2 = lmhlo_gpu.attention({{.*}}generate_stats = true
+# CHECK-SAME: , stats = tensor<2x4x5x1xf32>)
 # CHECK-NEXT: %[[L:.*]] = mhlo.reshape %[[R]]#1
 # CHECK-NEXT: return %[[R]]#0, %[[L]]
 @form()
@@ -168,7 +174,8 @@ def maximum_and_sum(f):
 
 # Each part c of the keys is an attention of its own. The merge stays outside.
 # CHECK-LABEL: form split_keys:
-# CHECK: attention({{.*}}(tensor<8x3x5x8xf32>, tensor<8x3x7x8xf32>, tensor<8x3x7x6xf32>) -> (tensor<8x3x5x6xf32>, stats =
+# CHECK: attention({{.*}}(tensor<8x3x5x8xf32>, tensor<8x3x7x8xf32>,
+# CHECK-SAME: tensor<8x3x7x6xf32>) -> (tensor<8x3x5x6xf32>, stats =
 # CHECK: mhlo.exponential
 @form()
 def split_keys(f):
@@ -245,3 +252,25 @@ def zeroes_empty_rows(f):
 @form()
 def one_after_another(f):
     return f.attend(f.dot(f.attend(f.scores()), f.floats("bhje"), "e", "f32"))
+
+
+# CHECK-LABEL: form as_jax_writes_gpt2:
+# CHECK: func @main
+# CHECK-NEXT: attention(%arg0, %arg1, %arg2) {attn_scale_value = 2.500000e-01 : f32,
+# CHECK-SAME: right_bound = 0
+# CHECK-NEXT: return
+@form(j=5)
+def as_jax_writes_gpt2(f):
+    def kept(row):
+        return f.broadcast(row, ["b", "h", "i", ""], range(3))
+
+    def spread(column):
+        return f.broadcast(column, "bhij", range(4))
+
+    s = f.apply("divide", f.scores(), f.apply("convert", f.apply("sqrt", f.constant(16, "f32"))))
+    i, j = f.positions()
+    lower = f.apply("select", f.compare(f.apply("add", i, 0), "GE", j), 1, 0, element="i1")
+    s = f.apply("select", lower, s, -3.40282347e38)
+    top = f.apply("maximum", -INF, f.reduce(s, "maximum", -INF, "j"))
+    e = f.apply("exponential", f.apply("subtract", s, spread(kept(top))))
+    return f.weigh(f.apply("divide", e, spread(kept(f.reduce(e, "add", 0, "j")))))

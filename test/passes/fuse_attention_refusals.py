@@ -16,7 +16,8 @@ def softmax_with(f, s, top=None, total=None):
 
 
 # CHECK-LABEL: form scores_are_returned:
-# CHECK: remark: 'mhlo.dot_general' is not fused as attention: the scores, their exponentials or the weights have another user
+# CHECK: remark: 'mhlo.dot_general' is not fused as attention: the scores,
+# CHECK-SAME: their exponentials or the weights have another user
 @square
 def scores_are_returned(f):
     s = f.scores()
@@ -57,7 +58,8 @@ def values_need_the_statistics(f):
 
 
 # CHECK-LABEL: form softmax_over_the_queries:
-# CHECK: remark: {{.*}} a reduction is not over exactly the keys, or is broadcast back along another axis
+# CHECK: remark: {{.*}} a reduction is not over exactly the keys,
+# CHECK-SAME: or is broadcast back along another axis
 @square
 def softmax_over_the_queries(f):
     return f.weigh(f.softmax(f.scores(), "i"))
@@ -154,11 +156,26 @@ def gated_by_the_scores(f):
 
 
 # CHECK-LABEL: form gated_along_the_width:
-# CHECK: remark: {{.*}} the division after the second product differs along the head's width
+# CHECK: remark: {{.*}} the division after the second product has another tensor in it
 @square
 def gated_along_the_width(f):
     o = f.weigh(f.exponentials(f.scores()))
     return f.apply("multiply", o, f.apply("divide", f.floats("e"), f.sum))
+
+
+# CHECK-LABEL: form selected_reciprocal:
+# CHECK: remark: {{.*}} the division after the second product has another tensor in it
+@square
+def selected_reciprocal(f):
+    o = f.weigh(f.exponentials(f.scores()))
+    return f.apply("multiply", o, f.apply("select", f.flags("ie"), f.apply("divide", 1, f.sum), 0))
+
+
+# CHECK-LABEL: form infinite_weights:
+# CHECK: remark: {{.*}} the weights are scaled by a number that is not finite
+@square
+def infinite_weights(f):
+    return f.weigh(f.apply("divide", f.softmax(f.scores()), 0))
 
 
 # CHECK-LABEL: form heads_are_mixed:

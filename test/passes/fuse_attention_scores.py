@@ -39,7 +39,8 @@ def both_sides(f):
 
 
 # CHECK-LABEL: form static_offset:
-# CHECK: attention({{.*}}diagonal_alignment = #lmhlo_gpu<diagonal_alignment BOTTOM_RIGHT>{{.*}} right_bound = 0
+# CHECK: attention({{.*}}diagonal_alignment = #lmhlo_gpu<diagonal_alignment BOTTOM_RIGHT>
+# CHECK-SAME: right_bound = 0
 @form()
 def static_offset(f):
     i, j = f.positions()
@@ -47,7 +48,8 @@ def static_offset(f):
 
 
 # CHECK-LABEL: form symbolic_offset:
-# CHECK: attention({{.*}}diagonal_alignment = #lmhlo_gpu<diagonal_alignment BOTTOM_RIGHT>{{.*}} right_bound = 0
+# CHECK: attention({{.*}}diagonal_alignment = #lmhlo_gpu<diagonal_alignment BOTTOM_RIGHT>
+# CHECK-SAME: right_bound = 0
 @form(symbolic="j")
 def symbolic_offset(f):
     i, j = f.positions()
@@ -63,7 +65,8 @@ def logarithm_of_a_mask(f):
 
 
 # CHECK-LABEL: form band_within_a_bias:
-# CHECK: attention(%arg1, %arg2, %arg3, attn_mask = %arg0) {attn_scale_value = 5.0{{.*}} right_bound = 0
+# CHECK: attention(%arg1, %arg2, %arg3, attn_mask = %arg0) {attn_scale_value = 5.0
+# CHECK-SAME: right_bound = 0
 @form()
 def band_within_a_bias(f):
     bias = f.apply("add", f.floats("hij"), f.apply("select", f.causal(), 0, -INF, element="f32"))
@@ -208,7 +211,8 @@ def lengths_with_a_finite_fill(f):
 
 # CHECK-LABEL: form soft_cap:
 # CHECK: remark: fused with {{.*}}, with a region for the scores
-# CHECK: attention({{.*}}attn_scale_value = 2.500000e-01{{.*}} right_bound = 0{{.*}} rewrite(%[[S:[^:]*]]:
+# CHECK: attention({{.*}}attn_scale_value = 2.500000e-01{{.*}} right_bound = 0
+# CHECK-SAME: rewrite(%[[S:[^:]*]]:
 # CHECK-NEXT: mhlo.tanh %[[S]] : tensor<f32>
 @form("bf16")
 def soft_cap(f):
@@ -226,7 +230,8 @@ def bias_before_scale(f):
 
 
 # CHECK-LABEL: form slopes_and_distances:
-# CHECK: attention({{.*}}tensor<4x1x1xf32>){{.*}} rewrite(%{{.*}}, %{{.*}}, %{{.*}}, %[[I:.*]]: tensor<i32>, %[[J:.*]]: tensor<i32>, %{{.*}}: tensor<f32>)
+# CHECK: attention({{.*}}tensor<4x1x1xf32>){{.*}} rewrite(
+# CHECK-SAME: %[[I:[^:]*]]: tensor<i32>, %[[J:[^:]*]]: tensor<i32>, %{{[^:]*}}: tensor<f32>)
 # CHECK-NEXT: mhlo.subtract %[[J]], %[[I]]
 @form()
 def slopes_and_distances(f):
