@@ -7,7 +7,7 @@
 /* Kernels count rows, keys and tiles in ints, and add bounds to them. */
 enum { MOST_COUNTED = 1 << 29, MOST_BOUND = 1 << 30 };
 enum { WIDEST_PACK = 64, WAVE_ROWS = 16, FEW_QUERIES = 256 };
-enum { LEAST_SPLIT_KEYS = 512, MOST_SPLITS = 64, SECTION_BYTES = 16 << 20 };
+enum { MOST_SPLITS = 64, SECTION_BYTES = 16 << 20 };
 
 static const Index *formula_index(Kernel *k, const Formula *formula) {
   if (formula->constant != DYNAMIC)
@@ -220,6 +220,8 @@ const char *flash_choice(const Flash *f, const char *family, Tiling t) {
   Text text = {.arena = f->k->arena};
   int64_t splits;
   text_printf(&text, "%s %dx%d", family, t.rows, t.step);
+  if (t.columns < f->value_width)
+    text_printf(&text, ", %d columns", t.columns);
   if (f->pack > 1)
     text_printf(&text, ", %d heads packed", f->pack);
   if (constant_integer(f->splits, &splits) && splits > 1)

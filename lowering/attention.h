@@ -5,6 +5,8 @@
 #include "space.h"
 #include "tensor_map.h"
 
+enum { LEAST_SPLIT_KEYS = 512 };
+
 /* kernels/attention/attention_tile.hip explains these. */
 typedef struct Tiling {
   int rows, step, columns;

@@ -88,23 +88,30 @@ static double estimate(const Flash *f, Tiling t) {
   return (full < 1    ? fmax(waves * full, 1)
           : waves < 4 ? ceil(waves)
                       : waves) *
-         step_costs[t.rows / PANEL - 1] * (t.step == PANEL ? 1.15 : 1);
+         step_costs[t.rows / PANEL - 1] * (t.step == PANEL ? 1.15 : 1) * (f->width + t.columns);
 }
 
-/* One consumer with steps of 64 always fits. */
+static void consider(const Flash *f, const Operands *operands, Tiling t, Pipeline *best) {
+  Pipeline p = {t};
+  if ((t.step == PANEL || typical_size(f->keys) > PANEL) && fits_registers(f, t) &&
+      fill_rings(f, operands, &p) &&
+      (!best->key_slots || estimate(f, t) < estimate(f, best->tiling)))
+    *best = p;
+}
+
+/* One consumer with steps of 64 always fits. Where the keys are too few to split, narrower tiles
+ * can fill the device instead, though each computes the scores again. */
 static Pipeline choose_pipeline(const Flash *f, const Operands *operands) {
-  int columns =
-      (int)round_up(ceil_divide(f->value_width, ceil_divide(f->value_width, WIDEST)), PANEL);
   int most_rows = f->a.tensors[BLOCK_MASK] ? MASK_BLOCK : 3 * PANEL;
+  int64_t fewest = ceil_divide(f->value_width, WIDEST);
+  int64_t most = typical_size(f->keys) < 2 * LEAST_SPLIT_KEYS ? 2 * fewest : fewest;
   Pipeline best = {0};
-  for (int rows = PANEL; rows <= most_rows; rows += PANEL)
-    for (int step = PANEL; step <= 2 * PANEL; step += PANEL) {
-      Pipeline p = {{rows, step, columns, .blocks_per_processor = 1}};
-      bool is_filled = step == PANEL || typical_size(f->keys) > PANEL;
-      if (is_filled && fits_registers(f, p.tiling) && fill_rings(f, operands, &p) &&
-          (!best.key_slots || estimate(f, p.tiling) < estimate(f, best.tiling)))
-        best = p;
-    }
+  for (int64_t stripes = fewest; stripes <= most; stripes *= 2) {
+    int columns = (int)round_up(ceil_divide(f->value_width, stripes), PANEL);
+    for (int rows = PANEL; rows <= most_rows; rows += PANEL)
+      for (int step = PANEL; step <= 2 * PANEL; step += PANEL)
+        consider(f, operands, (Tiling){rows, step, columns, .blocks_per_processor = 1}, &best);
+  }
   return best;
 }
 

@@ -69,6 +69,8 @@ OP op_power(T base, T exponent) {
 OP op_maximum(T a, T b) {
   if constexpr (is_same<T, float>)
     return float_maximum(a, b);
+  else if constexpr (sizeof(T) <= 4)
+    return T(integer_choice(a > b, a, b));
   else
     return a > b || a != a || (is_real<T> && a == b && sign_bit(b)) ? a : b;
 }
@@ -76,6 +78,8 @@ OP op_maximum(T a, T b) {
 OP op_minimum(T a, T b) {
   if constexpr (is_real<T>)
     return -op_maximum(-a, -b);
+  else if constexpr (sizeof(T) <= 4)
+    return T(integer_choice(a < b, a, b));
   else
     return smaller(a, b);
 }

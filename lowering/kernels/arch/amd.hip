@@ -72,6 +72,8 @@ DEVICE float float_maximum(float a, float b) {
 // The other if one is NaN.
 DEVICE float number_maximum(float a, float b) { return __builtin_fmaxf(a, b); }
 
+DEVICE int integer_choice(bool first, int a, int b) { return first ? a : b; }
+
 // The device library's functions, and those that are one instruction.
 #define MATH_1(name)                                                   \
   extern "C" __device__ float __ocml_##name##_f32(float);              \

@@ -78,6 +78,15 @@ DEVICE float float_maximum(float a, float b) {
 // The other if one is NaN.
 DEVICE float number_maximum(float a, float b) { return fmaxf(a, b); }
 
+// Before CUDA 13.4, ptxas fuses an integer clamp with what uses it, and gets that wrong. It does
+// not see a minimum or maximum in this.
+DEVICE int integer_choice(bool first, int a, int b) {
+  asm("{ .reg .pred p; setp.ne.u32 p, %1, 0; selp.b32 %0, %0, %2, p; }"
+      : "+r"(a)
+      : "r"(u32(first)), "r"(b));
+  return a;
+}
+
 #define MATH_1(name)                                       \
   DEVICE float math_##name(float x) { return name##f(x); } \
   DEVICE double math_##name(double x) { return name(x); }

@@ -10,7 +10,7 @@
 // Steps run on across tiles: a tile's last P V pairs with the next tile's first Q K^T.
 //
 // A Problem also has:
-//   Element, CONSUMERS
+//   Element
 //   QUERY_SLOTS, KEY_SLOTS    the rings' lengths. Keys and values share one, of at least 3
 //   claims()                  counts the claimed tiles, and is back at zero after each launch
 //   load_queries(), load_side(), prefetch_maps()       issue a box, at TMA's coordinates
@@ -211,6 +211,8 @@ template <class Problem, class Base = HopperAttention<Problem>> struct Attention
   using Tile = AttentionTile<Problem>;
   using Rows = Softmax<Problem, WgmmaLayout>;
   static constexpr int CONSUMERS = Problem::BM / 64;
+  // Turns only get in the way where the softmax takes far longer than the products.
+  static constexpr bool TAKES_TURNS = CONSUMERS > 1 && !(Problem::REWRITES && COLUMNS == 64);
   // Named barriers. Number 0 is the block's.
   static constexpr int FIRST_TURN = 1, FIRST_MEETING = FIRST_TURN + CONSUMERS;
 
@@ -225,12 +227,12 @@ template <class Problem, class Base = HopperAttention<Problem>> struct Attention
   DEVICE AttentionConsumer(const Problem &problem, int warp) : Base{problem}, warp(warp) {}
 
   DEVICE void wait_turn() const {
-    if constexpr (CONSUMERS > 1)
+    if constexpr (TAKES_TURNS)
       named_barrier_wait(FIRST_TURN + warp / 4, 256);
   }
 
   DEVICE void pass_turn() const {
-    if constexpr (CONSUMERS > 1)
+    if constexpr (TAKES_TURNS)
       named_barrier_arrive(FIRST_TURN + (warp / 4 + 1) % CONSUMERS, 256);
   }
 

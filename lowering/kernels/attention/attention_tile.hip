@@ -18,7 +18,7 @@
 // Beyond every size, and far enough from overflow for any bound to be added.
 enum { NO_KEY = 1 << 29 };
 
-// The row of the result that a row of a tile is or, if it is not inside, one that is near.
+// The row of the result that a row of a tile is or, if it is not inside, one that can be read.
 struct RowPlace {
   int batch, head, query;
   bool inside;
@@ -53,8 +53,8 @@ template <class Problem> struct AttentionTile {
     const int wanted = query_of(row), member = u32(row) % PACK;
     const bool in_group = GROUP % PACK == 0 || head % GROUP + member < GROUP;
     const bool whole = Problem::STATIC && p.queries() % QUERIES == 0;
-    const int near = whole ? wanted : larger(smaller(wanted, p.queries() - 1), 0);
-    return {batch, in_group ? head + member : head, near, in_group && near == wanted};
+    const bool exists = whole || u32(wanted) < u32(p.queries());
+    return {batch, in_group ? head + member : head, exists ? wanted : 0, in_group && exists};
   }
 
   // The ends of the keys that a query sees.
