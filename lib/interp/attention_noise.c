@@ -101,7 +101,8 @@ void attention_noise(Ports ports, const Attention *a, const Row *rows, Noise ope
     const Array *array = &ports.at[a->ports[tensor]];
     Noise *noise = &results[a->ports[tensor] - ports.op->operand_count];
     bool is_logarithm = tensor == STATS || tensor == ROW_MAX;
-    Errors shares = {0};
+    /* A score that is taken for a fill value may yet be a product. */
+    Errors shares = {is_logarithm ? attention_error_model(a).of_product : 0};
     raise_errors(&shares, logarithm, is_logarithm ? 1 / array_rms(array) : 2);
     *noise = tensor == OUTPUT ? of_output : noise_from(shares, operands, array->element);
     if (tensor == AMAX_O)

@@ -52,8 +52,9 @@ OPTIONS = {
 }
 HOPPER_OPTIONS = OPTIONS | {
     "element": ["f16", "bf16"],
-    "layout": ["bhsd", "bshd", "padded", "values"],
+    "layout": ["bhsd", "bshd", "values"],
     "widths": ALIGNED_WIDTHS,
+    "page": [None, 16, 64],
 }
 # Options that depend on each other. None is in two rules.
 RULES = {
@@ -189,7 +190,9 @@ class Builder:
         self.symbolic = choice["symbolic"] + "KV" * ("h" in choice["symbolic"])
         self.pages = dict.fromkeys((choice["paging"] or "").split("_")[0], choice["page"])
         if len(self.pages) == 2:
-            self.pages["v"] = self.one_of(choice["page"], choice["page"], *OPTIONS["page"][1:])
+            self.pages["v"] = self.one_of(
+                choice["page"], choice["page"], *HOPPER_OPTIONS["page"][1:]
+            )
         # Then only the tables, or rng_dump, say how many keys there are.
         self.unsized = choice["paging"] == "kv" and "k" not in BIASES.get(choice["bias"], "")
         if self.unsized and not choice["rng_dump"]:

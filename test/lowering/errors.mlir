@@ -108,3 +108,18 @@ func.func @load_after_store(%x: memref<4xf32>, %y: memref<4xf32>) {
   }) : () -> ()
   return
 }
+
+// -----
+
+!t = tensor<1x1x4x8xf16>
+func.func @store_beside_attention(%x: memref<1x1x4x8xf16>, %y: memref<1x1x4x8xf16>, %z: memref<1x1x4x8xf16>) {
+  // expected-error @below {{stores what is not a result of its attention}}
+  "lmhlo.fusion"() ({
+    %0 = bufferization.to_tensor %x : memref<1x1x4x8xf16>
+    %1 = lmhlo_gpu.attention(%0, %0, %0) : (!t, !t, !t) -> !t
+    memref.tensor_store %1, %y : memref<1x1x4x8xf16>
+    memref.tensor_store %0, %z : memref<1x1x4x8xf16>
+    "lmhlo.terminator"() : () -> ()
+  }) : () -> ()
+  return
+}
