@@ -19,7 +19,8 @@ Noise noise_join(Noise a, Noise b) {
                  MAX(a.spread, b.spread),
                  (a.by_rows || b.by_rows) && !needs_spread(a) && !needs_spread(b),
                  MAX(a.undefined, b.undefined),
-                 MAX(a.magnified, b.magnified)};
+                 MAX(a.magnified, b.magnified),
+                 MAX(a.shift, b.shift)};
 }
 
 Noise noise_of_operands(const Op *op, const Noise *each) {
@@ -73,14 +74,6 @@ static double count_terms(Ports ports, int port, double *typical) {
     terms *= (double)input->sizes[summed.at[i]];
   *typical = array_rms(input) * (op->kind == OP_REDUCE ? 1 : array_rms(&ports.at[RHS]));
   return MAX(terms, 1);
-}
-
-static bool feeds_exponential(const Value *value) {
-  FOR_EACH_USE (use, value)
-    if (use->user->kind == OP_EXPONENTIAL ||
-        (use->user->kind == OP_CONVERT && feeds_exponential(use->user->results)))
-      return true;
-  return false;
 }
 
 static int compare_doubles(const void *a, const void *b) {
@@ -146,17 +139,28 @@ static Noise after_rounding(Ports ports, int port, Noise noise) {
   return noise;
 }
 
+/* In exp(score - maximum), the scores' absolute errors become relative ones. The difference's own
+ * rounding does not grow, since it is small wherever the weight is large. */
+static Noise of_shifted_scores(Noise difference) {
+  double own = difference.own;
+  difference.own = 0;
+  Noise noise = noise_magnified(difference, difference.shift);
+  noise.own = own, noise.spread = 1;
+  return noise;
+}
+
 Noise noise_after(Ports ports, int port, const Noise *each) {
   const Op *op = ports.op;
   const Array *result = &ports.at[port];
   Noise operands = noise_of_operands(op, each);
   if (!epsilon_of(result->element))
     return (Noise){0};
-  /* In exp(score - maximum), the scores' absolute errors become relative ones. */
-  if (op->kind == OP_SUBTRACT && operands.own && feeds_exponential(op->results)) {
-    operands = noise_magnified(operands, median_magnitude(&ports.at[1]));
-    operands.spread = 1;
-  }
+  if (op->kind == OP_EXPONENTIAL && operands.shift)
+    operands = of_shifted_scores(operands);
+  if (op->kind == OP_SUBTRACT && operands.own)
+    operands.shift = fmax(median_magnitude(&ports.at[1]), 1);
+  else if (op->kind != OP_CONVERT && !noise_is_exact(op))
+    operands.shift = 0;
   /* After a softmax, a product's rows differ in size, as they do once divided by their sums. */
   if (op->kind == OP_DOT_GENERAL && operands.spread)
     operands.by_rows = each[LHS].spread && !needs_spread(each[LHS]) && !each[RHS].spread;

@@ -1,6 +1,8 @@
 """A fused attention keeps its scores in f32, and still passes --verify against the plain ops."""
 # RUN: %python %s
 
+import subprocess
+
 from arrays import gpu_run
 
 
@@ -42,3 +44,8 @@ def program(element, softmax, length, width, scale, causal):
 gpu_run(program("f16", "f16", 256, 256, 1.0, causal=False), "--device=cpu", "--verify")
 gpu_run(program("f16", "f32", 256, 64, 1.0, causal=True), "--device=cpu", "--verify")
 gpu_run(program("bf16", "f32", 1024, 64, 0.125, causal=True), "--device=cpu", "--verify")
+
+# Here each op's result passes through memory on its way to the next.
+source = program("f16", "f16", 256, 256, 1.0, causal=False)
+on_buffers = subprocess.check_output(["gpu-opt", "--to-buffers"], input=source, text=True)
+gpu_run(on_buffers, "--device=cpu", "--verify")
