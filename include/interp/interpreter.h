@@ -29,5 +29,7 @@ bool interpreter_run(Interpreter *interpreter, const Op *last);
 
 /* How far a correct kernel may stray from what was stored in a view. */
 Leeway interpreter_leeway(const Interpreter *interpreter, const View *view);
+/* By how much a softmax on the way has multiplied that. */
+double interpreter_magnification(const Interpreter *interpreter, const View *view);
 /* The share of its elements that are not finite by definition, as for an attention's empty rows. */
 double interpreter_undefined(const Interpreter *interpreter, const View *view);

@@ -2,9 +2,16 @@
 
 #include "runtime/array.h"
 
+/* How a draw departs from the ordinary one. */
+typedef struct RandomRange {
+  bool positive;
+  int halvings; /* Up to MOST_HALVINGS, which leaves integers three values. */
+} RandomRange;
+enum { MOST_HALVINGS = 3 };
+
 /* Fills an array that lies in `root`. An element depends only on its type, the seed and its place
  * in the root, so views of the same bytes agree. Floats are about normal and integers are small. */
-void random_fill(const Array *array, const char *root, uint64_t seed, bool positive);
+void random_fill(const Array *array, const char *root, uint64_t seed, RandomRange range);
 
 typedef enum DrawKind {
   DRAW_LENGTH, /* From 0 to `most`, and often one of those. */

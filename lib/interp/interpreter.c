@@ -247,6 +247,10 @@ Leeway interpreter_leeway(const Interpreter *interpreter, const View *view) {
   return (Leeway){noise_total(buffer->noise), buffer->noise.spread, buffer->rows == view};
 }
 
+double interpreter_magnification(const Interpreter *interpreter, const View *view) {
+  return interpreter->buffers[view->root].noise.magnified;
+}
+
 double interpreter_undefined(const Interpreter *interpreter, const View *view) {
   return interpreter->buffers[view->root].noise.undefined;
 }

@@ -12,11 +12,11 @@ uint64_t random_derive(uint64_t seed, uint64_t use) {
 }
 
 /* The sum of four uniform numbers, scaled to a variance of 1, or else one in [0.5, 1.5). */
-static double random_real(uint64_t bits, bool positive) {
-  if (positive)
+static double random_real(uint64_t bits, RandomRange range) {
+  if (range.positive)
     return 0.5 + 0x1p-53 * (double)(int64_t)(bits >> 11);
   int sum = (int)((bits & 0xFFFF) + (bits >> 16 & 0xFFFF) + (bits >> 32 & 0xFFFF) + (bits >> 48));
-  return (sum - 2 * 0xFFFF + 0.5) * (sqrt(3) / 0x10000);
+  return (sum - 2 * 0xFFFF + 0.5) * (sqrt(3) / (0x10000 << range.halvings));
 }
 
 /* Rounding is slow, so all but f32 and f64 are drawn from a table of finished elements. */
@@ -26,19 +26,21 @@ typedef struct Filler {
   const Type *part;
   const char *root;
   uint64_t seed;
-  bool positive, from_table;
+  RandomRange range;
+  bool from_table;
   uint64_t table[TABLE_SIZE];
   char *row;
   int64_t step, parts;
 } Filler;
 
 static void make_table(Filler *f) {
+  int64_t most = 8 >> f->range.halvings, values = 2 * most + 1;
   for (int64_t i = 0; i < TABLE_SIZE; i++) {
     Scalar value = {type_is_bool(f->part)       ? i & 1
-                    : f->positive               ? i % 8 + 1
-                    : type_is_unsigned(f->part) ? i % 17
-                                                : i % 17 - 8,
-                    random_real(random_derive(0, (uint64_t)i), f->positive)};
+                    : f->range.positive         ? i % 8 + 1
+                    : type_is_unsigned(f->part) ? i % values
+                                                : i % values - most,
+                    random_real(random_derive(0, (uint64_t)i), f->range)};
     scalar_store(f->part, &f->table[i], value);
   }
 }
@@ -50,9 +52,9 @@ static inline void fill_numbers(const Filler *f, char *first, int64_t count, siz
     if (f->from_table)
       memcpy(at, &f->table[bits % TABLE_SIZE], bytes);
     else if (bytes == sizeof(float))
-      memcpy(at, &(float){(float)random_real(bits, f->positive)}, sizeof(float));
+      memcpy(at, &(float){(float)random_real(bits, f->range)}, sizeof(float));
     else
-      memcpy(at, &(double){random_real(bits, f->positive)}, bytes);
+      memcpy(at, &(double){random_real(bits, f->range)}, bytes);
   }
 }
 
@@ -71,12 +73,12 @@ static void fill_run(void *context, int worker, int64_t begin, int64_t end) {
   }
 }
 
-void random_fill(const Array *array, const char *root, uint64_t seed, bool positive) {
+void random_fill(const Array *array, const char *root, uint64_t seed, RandomRange range) {
   const Type *part = type_real_part(array->element);
   Filler filler = {part,
                    root,
                    seed,
-                   positive,
+                   range,
                    !part->format || part->format->bits < 32,
                    .parts = part == array->element ? 1 : 2};
   if (filler.from_table)
@@ -105,7 +107,8 @@ static Scalar random_scalar(const Draw *draw, uint64_t bits, bool first) {
   switch (draw->kind) {
   case DRAW_LENGTH: integer = random_length(bits, draw->most, first); break;
   case DRAW_INDEX: integer = (int64_t)(bits % (uint64_t)(draw->most + 1)); break;
-  case DRAW_FACTOR: return (Scalar){integer, draw->around * random_real(bits, true)};
+  case DRAW_FACTOR:
+    return (Scalar){integer, draw->around * random_real(bits, (RandomRange){.positive = true})};
   case DRAW_FLAG: integer = bits % 4 != 0; break;
   case DRAW_BITS: integer = (int64_t)(bits | random_derive(bits, 0) | first); break;
   }

@@ -23,7 +23,7 @@ static void draws_numbers_that_are_about_normal(void **state) {
   static float numbers[1 << 16];
   for (int narrow = 0; narrow < 2; narrow++) {
     Array array = array_dense(narrow ? &f16 : &f32, numbers, INTS(COUNT_OF(numbers)));
-    random_fill(&array, array.data, 5, false);
+    random_fill(&array, array.data, 5, (RandomRange){0});
     Statistics s = {0};
     statistics_add(&s, &array);
     assert_int_equal(s.finite, COUNT_OF(numbers));
@@ -35,10 +35,10 @@ static void draws_numbers_that_are_about_normal(void **state) {
 static void draws_the_same_through_any_view(void **state) {
   float flat[12], turned[12];
   Array a = array_dense(&f32, flat, INTS(12)), b = {&f32, (char *)turned, 2, {3, 4}, {4, 12}};
-  random_fill(&a, a.data, 5, false);
-  random_fill(&b, b.data, 5, false);
+  random_fill(&a, a.data, 5, (RandomRange){0});
+  random_fill(&b, b.data, 5, (RandomRange){0});
   assert_memory_equal(flat, turned, sizeof flat);
-  random_fill(&b, b.data, 6, false);
+  random_fill(&b, b.data, 6, (RandomRange){0});
   assert_memory_not_equal(flat, turned, sizeof flat);
 }
 

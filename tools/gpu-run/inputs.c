@@ -274,7 +274,7 @@ bool inputs_fill(Run *run, Memory *memory, uint64_t set) {
     uint64_t seed = random_derive(random_derive(run->settings.seed, set), i);
     for (size_t j = views->count; j-- > 0;) {
       Array array = memory_array(memory, views->at[j]);
-      random_fill(&array, memory->host[i], seed, run->positive);
+      random_fill(&array, memory->host[i], seed, run->range);
     }
     if (!hints_apply(run, described(run), i, memory, seed))
       return false;

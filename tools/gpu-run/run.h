@@ -6,6 +6,7 @@
 #include "runtime/compare.h"
 #include "runtime/executor.h"
 #include "runtime/npy.h"
+#include "runtime/random.h"
 #include "runtime/signature.h"
 
 /* settings.c */
@@ -50,7 +51,7 @@ typedef struct Run {
   Given *given;
   Input *inputs;
   Parameter *parameters;
-  bool positive; /* Random inputs are drawn so. */
+  RandomRange range;
   bool mismatch;
 } Run;
 

@@ -41,16 +41,48 @@ static double share_not_finite(const Verifier *verifier, const Run *run, const c
   return largest;
 }
 
+/* Whether large scores have loosened an output's tolerance so far that it would pass much. */
+static bool is_too_steep(const Verifier *verifier, const Run *run) {
+  Outputs outputs = outputs_of(run, &run->reference_frame);
+  for (size_t i = 0; i < outputs.count; i++)
+    for (size_t j = 0; j < outputs.at[i].parameter.outputs.count; j++) {
+      const View *view = outputs.at[i].parameter.outputs.at[j];
+      if (interpreter_magnification(verifier->interpreter, view) > 8 &&
+          interpreter_leeway(verifier->interpreter, view).noise > 0.125)
+        return true;
+    }
+  return false;
+}
+
+/* Projections with weights of variance 1 give scores in the hundreds, whose rounding decides the
+ * softmax. Outputs that go to or come from files belong to the seed's ordinary inputs, though. */
+static bool flatten_softmax(Verifier *verifier, Run *run) {
+  const char *name;
+  if (run->settings.output || run->settings.expect || !is_too_steep(verifier, run))
+    return true;
+  while (run->range.halvings < MOST_HALVINGS) {
+    run->range.halvings++;
+    if (!run_reference(verifier, run))
+      return false;
+    if (!is_too_steep(verifier, run) && share_not_finite(verifier, run, &name) <= 0.25)
+      return true;
+  }
+  run->range.halvings = 0;
+  return run_reference(verifier, run);
+}
+
 /* NaN matches NaN, so a reference that is full of it would pass any kernel. Positive inputs suit
  * the usual causes: logarithms, roots and powers. */
 bool verifier_start(Verifier *verifier, Run *run) {
   const char *name = NULL;
   if (!run_reference(verifier, run))
     return false;
-  if (!inputs_are_random(run) || share_not_finite(verifier, run, &name) <= 0.25)
+  if (!inputs_are_random(run))
     return true;
   double before = share_not_finite(verifier, run, &name);
-  run->positive = true;
+  if (before <= 0.25)
+    return flatten_softmax(verifier, run);
+  run->range.positive = true;
   if (!run_reference(verifier, run))
     return false;
   double after = share_not_finite(verifier, run, &name);
@@ -59,8 +91,8 @@ bool verifier_start(Verifier *verifier, Run *run) {
                       "cannot verify: on random inputs, %.0f%% of the reference for %s is not "
                       "finite; give inputs that suit the function, with --input",
                       100 * after, name);
-  run->positive = after < before;
-  return run->positive || run_reference(verifier, run);
+  run->range.positive = after < before;
+  return run->range.positive || run_reference(verifier, run);
 }
 
 const char *describe_overrun(const Run *run, const Memory *memory) {

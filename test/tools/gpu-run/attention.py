@@ -129,3 +129,18 @@ with tempfile.TemporaryDirectory() as folder:
     os.environ |= {"CXX": str(compiler), "GPUIR_CACHE": folder}
     message = op.fail(*CPU, "--verify", status=2)
     assert "the first is [0, 0, 61" in message, message
+
+    # It also catches a scale that is too large after a projection, whose ordinary random weights
+    # would leave one key to each row.
+    PROJECTED = """
+!x = tensor<1x1x64x256xbf16>
+!w = tensor<256x256xbf16>
+func.func @main(%x: !x, %w: !w, %k: !x, %v: !x) -> !x {
+  %q = "mhlo.dot_general"(%x, %w) {dot_dimension_numbers = #mhlo.dot<
+      lhs_contracting_dimensions = [3], rhs_contracting_dimensions = [0]>} : (!x, !w) -> !x
+  %o = lmhlo_gpu.attention(%q, %k, %v) {attn_scale_value = SCALE} : (!x, !x, !x) -> !x
+  return %o : !x
+}"""
+    gpu_run(PROJECTED.replace("SCALE", "0.5"), *CPU, "--verify")
+    compiler.write_text('#!/bin/sh\nsed "s/SCALE = 0.375f/SCALE = 0.75f/" | c++ "$@"\n')
+    gpu_run(PROJECTED.replace("SCALE", "0.375"), *CPU, "--verify", status=2)
