@@ -13,6 +13,8 @@ Value *build_length(Builder *b, const Axis *axis) {
     return build_index(b, axis_length(axis));
   if (axis->size)
     return size_build(b, axis->size);
+  if (axis->factors.count)
+    return length_build(b, axis->factors);
   Value *length = build_length(b, axis->parts->at[0]);
   for (int i = 1; i < axis->parts->count; i++)
     length = build_binary(b, OP_MULI, length, build_length(b, axis->parts->at[i]));

@@ -139,17 +139,18 @@ const char *check_products(Match *x) {
   return ints_product(x->first->results->type->shape) ? NULL : "there are no scores";
 }
 
-/* Any axes that Q alone has can be the rows. Long ones fill the tiles, but a mask has more say. */
+/* Any axes that Q alone has can be the rows. Long ones fill the tiles. But a mask has more say, and
+ * most of all one that is made from positions, since that may be a band. */
 static double merit_as_rows(const Match *x, const Axis *rows, AxisSet candidates) {
-  enum { MASK_PREFERENCE = 64 };
+  enum { FOR_A_MASK = 64, FOR_POSITIONS = 4096 };
   AxisSet keys = axis_set(x->keys);
-  double merit = estimated_size(axis_length(rows));
+  int preference = 1;
   for (size_t i = 0; i < x->all_exprs.count; i++) {
     const Expr *e = x->all_exprs.at[i];
     if (!e->scored && (e->axes & (candidates | keys)) == (axis_set(rows) | keys))
-      return merit * MASK_PREFERENCE;
+      preference = MAX(preference, e->is_small ? FOR_A_MASK : FOR_POSITIONS);
   }
-  return merit;
+  return estimated_size(axis_length(rows)) * preference;
 }
 
 static Axis *join_range(Match *x, const Axes *digits, int first, int end) {

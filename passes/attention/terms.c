@@ -25,7 +25,13 @@ static Axis *new_axis(Space *s, Axis axis) {
 
 static Axis measured(Space *s, Extent extent) {
   const Size *size = sizes_find(s->sizes, extent);
-  return (Axis){size->constant, size};
+  return (Axis){size->constant, size, length_of(s->sizes, size)};
+}
+
+static Axis of_length(Length length) {
+  bool is_symbol = length.count == 1 && length.constant == 1;
+  return (Axis){length.count ? DYNAMIC : length.constant, is_symbol ? length.symbols[0] : NULL,
+                length};
 }
 
 Axis *axis_create(Space *s, Extent extent) { return new_axis(s, measured(s, extent)); }
@@ -119,25 +125,23 @@ static bool split(Space *s, Axis *axis, const Axis *lengths, int count) {
 static bool take_digits(Space *s, Row *row, bool from_back, Axis wanted, Axis **taken) {
   Row rest = *row;
   Axes digits = {0};
-  for (int64_t left = wanted.length; left != 1;) {
+  for (Length left = wanted.factors, spare; left.count || left.constant != 1;) {
     if (rest.first == rest.end)
       return false;
     Axis **place = &rest.digits.at[from_back ? rest.end - 1 : rest.first], *digit = *place;
-    if (left == DYNAMIC ? digit->size != wanted.size : digit->length < 1)
-      return false;
-    if (left == DYNAMIC || left % digit->length == 0) {
+    if (length_divide(left, digit->factors, &left)) {
       *(from_back ? &rest.end : &rest.first) += from_back ? -1 : 1;
     } else {
-      Axis lengths[2];
-      lengths[from_back] = (Axis){left};
-      lengths[!from_back] = (Axis){digit->length / left};
-      if (digit->length % left || !split(s, digit, lengths, 2))
+      if (!length_divide(digit->factors, left, &spare))
+        return false;
+      Axis lengths[] = {of_length(from_back ? spare : left), of_length(from_back ? left : spare)};
+      if (!split(s, digit, lengths, 2))
         return false;
       *place = digit->parts->at[!from_back];
       digit = digit->parts->at[from_back];
+      left = (Length){1};
     }
     digits.at[digits.count++] = digit;
-    left = left == DYNAMIC ? 1 : left / digit->length;
   }
   for (int i = 0; from_back && i < digits.count / 2; i++) {
     Axis *low = digits.at[i];
@@ -150,7 +154,7 @@ static bool take_digits(Space *s, Row *row, bool from_back, Axis wanted, Axis **
 }
 
 /* If the two are known to have `same_count` elements, what the ends leave over must match too. That
- * relates symbolic sizes, as where heads are folded into the batch. */
+ * relates symbolic sizes of which neither is computed from the other. */
 static bool deal(Space *s, const Axes *from, const Axis *lengths, bool same_count, Axes *to) {
   Row row = {axes_digits(from)};
   row.end = row.digits.count;
@@ -237,8 +241,9 @@ Term term_before_slice(Space *s, Term slice) {
     if (frame.at[i] && steps.at[i] != 1)
       return (Term){0};
     if (window.length != op->results->type->shape.at[i])
-      frame.at[i] = new_axis(s, (Axis){window.length, window.size, .is_window = true,
-                                       .start = starts.at[i], .inner = frame.at[i]});
+      frame.at[i] =
+          new_axis(s, (Axis){window.length, window.size, window.factors, .is_window = true,
+                             .start = starts.at[i], .inner = frame.at[i]});
   }
   return term_in(s, op_operand(op, 0), frame);
 }

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "../values.h"
+#include "lengths.h"
 
 typedef struct Axis Axis;
 
@@ -23,6 +24,7 @@ typedef uint32_t AxisSet;
 struct Axis {
   int64_t length;    /* May be DYNAMIC. */
   const Size *size;  /* NULL if no dimension has this length. */
+  Length factors;    /* Of the length, unless the axis was made by joining its parts. */
   const Axes *parts; /* If reshapes join or split it: its digits, the most significant first. */
   AxisSet bit;
   bool is_window; /* Below a slice, it is `start` more than the axis above, which is `inner`. */

@@ -76,6 +76,12 @@ class Spelling(Function):
     def some(self, axes):
         return [axis for axis in axes if self.maybe()]
 
+    def argument(self, dims, element, make):
+        """An argument's symbolic size does not show that it holds both groups and rows."""
+        if "gi" in dims and "i" in self.symbolic:
+            return self.reshape(super().argument("".join(dims), element, make), dims)
+        return super().argument(dims, element, make)
+
     def floats(self, dims, element):
         return self.argument(dims, element, lambda shape: self.numbers.normal(size=shape))
 
@@ -111,9 +117,6 @@ class Spelling(Function):
     def first_product(self):
         self.folded = self.maybe(0.25)
         self.rows = self.pick(["g", "i"], ["gi"]) if self.grouping == "free" else ["i"]
-        # A reshape is seen through if it joins symbolic sizes in one place only.
-        if self.rows == ["gi"] and {"b", "i"} <= set(self.symbolic):
-            self.rows = ["g", "i"]
         q = self.matrix(self.outer + "id", [*self.batch_dims(), *self.rows, "d"])
         k = self.matrix(self.batch + "jd", [*self.batch_dims(), "j", "d"])
         q, k = (self.commuted("multiply", x, 0.75) if self.maybe(0.15) else x for x in (q, k))

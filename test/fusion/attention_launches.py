@@ -3,7 +3,7 @@
 
 import subprocess
 
-from arrays import evaluate
+from arrays import gpu_run
 from attention_forms import INF, Form
 
 
@@ -23,8 +23,7 @@ def check(program, result, launches=1, run=False):
         lowered = gpu_opt(source, f"--compile=target={target}")
         assert lowered.count("hip.launch") == launches, (target, lowered.count("hip.launch"))
     if run:
-        # Small scores, since the reference rounds them to f16 and the kernel does not.
-        evaluate(source, [x / 2 for x in program.inputs], "--device=cpu", "--verify")
+        gpu_run(source, "--device=cpu", "--verify")
     return fused
 
 

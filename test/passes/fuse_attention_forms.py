@@ -60,6 +60,18 @@ def groups_as_a_free_dimension(f):
     return f.dot(f.floats("bjhe"), f.softmax(f.apply("select", f.causal(), s, -INF)), "j", "f32")
 
 
+# CHECK-LABEL: form groups_folded_into_symbolic_rows:
+# CHECK: attention({{.*}}right_bound = 0{{.*}}(tensor<?x12x?x8xf32>, tensor<?x4x?x8xf32>,
+@form(symbolic="bij")
+def groups_folded_into_symbolic_rows(f):
+    q = f.reshape(f.floats(["b", "hg", "i", "d"]), ["bh", "gi", "d"])
+    k, v = (f.reshape(f.floats("bhj" + width), ["bh", "j", width]) for width in "de")
+    s = f.apply(
+        "select", f.causal(), f.reshape(f.dot(q, k, "d", "f32"), ["b", "hg", "i", "j"]), -INF
+    )
+    return f.dot(f.reshape(f.softmax(s), ["bh", "gi", "j"]), v, "j", "f32")
+
+
 def repeating(f, heads):
     k, v = (f.arrange(f.floats("bhj" + width), ["b", heads, "j", width]) for width in "de")
     s = f.dot(f.floats(["b", heads, "i", "d"]), k, "d", "f32")
