@@ -98,8 +98,9 @@ static void define_rows(const Flash *f, int run, bool stores, bool returns_first
   kernel_printf(k, "  static constexpr bool SINK = %s, AMAX_S = %s, AMAX_O = %s;\n",
                 bool_text(f->a.tensors[SINK_TOKEN]), bool_text(f->a.tensors[AMAX_S]),
                 bool_text(f->a.tensors[AMAX_O]));
-  kernel_printf(k, "  static DEVICE float empty() { return %s; }\n",
-                float_code(k, f->a.empty_rows_are_nan ? NAN : 0));
+  kernel_printf(k, "  DEVICE float empty() const { return %s; }\n",
+                f->a.empty_rows_are_nan ? format(k->arena, "keys() ? %s : 0", float_code(k, NAN))
+                                        : "0");
   define_pointer(k, "float", "partial_sums", f->partial_sums, partials);
   define_pointer(k, "RowTotal", "partial_totals", f->partial_totals, partials);
   define_pointer(k, "i32", "amax_words", f->amax_words, READ_WRITE);

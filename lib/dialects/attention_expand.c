@@ -362,8 +362,10 @@ static void build_results(Expansion *e, Value *scores) {
     e->results[AMAX_O] = largest_magnitude(b, y);
   y = times(e, y, SCALE_O);
   if (e->a.empty_rows_are_nan) {
-    y = plain_select_or(b, along_rows(b, filled, y), y, NAN);
-    sum = plain_select_or(b, filled, sum, NAN);
+    Value *no_keys = plain_compare_with(b, plain_size(b, e->keys), "EQ", 0);
+    Value *defined = build_binary(b, OP_OR, filled, everywhere(b, no_keys, filled));
+    y = plain_select_or(b, along_rows(b, defined, y), y, NAN);
+    sum = plain_select_or(b, defined, sum, NAN);
   }
   e->results[OUTPUT] = rounded(b, y, tensor(e, OUTPUT)->type->element);
   e->results[ROW_MAX] = max;

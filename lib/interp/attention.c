@@ -308,7 +308,7 @@ static void finish_row(const Problem *p, Worker *w, Row *row, int64_t r) {
   int64_t i = w->first_row + r, width = p->at[VALUE].sizes[WIDTH];
   const FloatFormat *format = p->at[OUTPUT].element->format;
   bool empty = row->max == -INFINITY;
-  double nothing = p->a.empty_rows_are_nan ? NAN : 0;
+  double nothing = p->a.empty_rows_are_nan && p->keys ? NAN : 0;
   for (int64_t d = 0; d < width; d++) {
     double y = empty ? 0 : p->gain * w->sums[r * width + d] / row->sum, o = y * p->scale_o;
     w->amax_o = larger_magnitude(w->amax_o, y);

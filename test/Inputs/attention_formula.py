@@ -93,7 +93,8 @@ def formula(op):
     if element in FP8:
         terms = rounded(weighted * factor("scale_s"), element) * factor("descale_s")
     y = factor("descale_v") * (terms @ v) / total
-    empty, nothing = m == -np.inf, np.nan if attributes.get("empty_rows") == "NAN" else 0
+    empty = m == -np.inf
+    nothing = np.nan if attributes.get("empty_rows") == "NAN" and j.size else 0
     return {
         "o": np.where(empty, nothing, y * factor("scale_o")),
         "stats": np.where(empty, m + nothing, m + np.log(total)),

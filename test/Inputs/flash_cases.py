@@ -140,7 +140,7 @@ def cases(n):
         "decode_71_heads": lambda: Case(2, (71, 1), decoding),
         "decode_f32": lambda: Case(1, (4, 1), decoding, (80, 130), "f32"),
         "no_keys": lambda: Case(n, size=(20, 0)).outputs("sum_exp"),
-        "no_keys_symbolic": lambda: Case(n, size=(20, 0)).symbolic(0, 2),
+        "no_keys_symbolic": lambda: Case(n, size=(20, 0)).symbolic(0, 2).set(empty_rows="NAN"),
         "no_queries_symbolic": lambda: Case(n, size=(0, 20)).symbolic(0, 2),
     }
 

@@ -86,3 +86,9 @@ s = f.dot(third(0), f.arrange(f.rename(third(1), "i", "j"), "bhdj"), "d", "f16")
 s = f.apply("select", f.causal(), f.apply("divide", s, 8), -65504)
 o = f.dot(f.softmax(s), f.rename(third(2), "id", "je"), "j", "f16")
 check(f, f.dot(f.arrange(o, ["b", "i", "he"]), f.floats(["he", "m"]), "he", "f16"), launches=3)
+
+# Without any keys, a plain softmax has no NaN to give, and the second product sums nothing.
+empty = Form("f16", "j", {"j": 0})
+fused = check(empty, empty.attend(empty.scores()))
+for device in ("ref", "cpu"):
+    assert not evaluate(fused, empty.inputs, f"--device={device}")[0].any()

@@ -7,7 +7,7 @@ import subprocess
 import numpy as np
 from attention_cases import Builder, choose, describe
 from attention_formula import formula
-from attention_op import FP8, rounded
+from attention_op import FP8, attention, rounded
 
 for number, choice in enumerate(choose(seed=3)):
     # Paging takes time in the square of the keys, and a block mask needs several of its bytes.
@@ -27,3 +27,9 @@ for number, choice in enumerate(choose(seed=3)):
         close = np.isclose(got, want[name], slack, slack, equal_nan=True)
         share = 0.99 if element in FP8 and name == "o" else 1
         assert close.mean() >= share, f"{name} differs for {describe(choice)}"
+
+# Without any keys, no row is NaN.
+q, k = np.ones((1, 1, 2, 4)), np.ones((1, 1, 0, 4))
+op = attention(q, k, k, empty_rows="NAN", implementation="COMPOSITE")
+op.tensors["k"].symbolic = op.tensors["v"].symbolic = (2,)
+assert not op.run("--device=cpu", "--verify")["o"].any()

@@ -52,11 +52,11 @@ template <class Problem> struct RowWriter {
       total.sum += quick_exp2((sink - total.max) * LOG2_E);
     }
     empty = total.sum == 0;
-    const float inverse = empty ? Problem::empty() : quick_reciprocal(total.sum);
+    const float inverse = empty ? p.empty() : quick_reciprocal(total.sum);
     factor *= inverse * p.output_descale();
     if (!leads || !at.inside)
       return;
-    const float max = empty ? -infinity() : total.max, sum = empty ? Problem::empty() : total.sum;
+    const float max = empty ? -infinity() : total.max, sum = empty ? p.empty() : total.sum;
     p.finish_row(at.batch, at.head, at.query, multiply_add(quick_log2(sum), 1 / LOG2_E, max), max,
                  sum);
     if constexpr (Problem::AMAX_S)
