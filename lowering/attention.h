@@ -61,6 +61,8 @@ void flash_define_masks(const Flash *f);
 void flash_define_philox(const Flash *f);
 /* Defines what softmax.hip needs, for runs of up to `run` keys. */
 void flash_define_scores(Flash *f, int run);
+/* The code of dropout's common factor, if that waits until after the second product, or else 1. */
+const char *flash_late_weight(const Flash *f, Scope *s);
 /* Whether the scores need nothing but a band. */
 bool flash_is_plain(const Flash *f);
 

@@ -107,8 +107,8 @@ static void define_rows(const Flash *f, int run, bool stores, bool returns_first
   if (f->a.tensors[SINK_TOKEN])
     flash_define_element(f, "float sink(int head)", SINK_TOKEN);
   Scope *before = scope_create(k, NULL, 1), *after = scope_create(k, NULL, 1);
-  text_printf(&before->after, "return %s * %s;\n", flash_scalar(f, before, DESCALE_S),
-              flash_scalar(f, before, DESCALE_V));
+  text_printf(&before->after, "return %s * %s * %s;\n", flash_scalar(f, before, DESCALE_S),
+              flash_scalar(f, before, DESCALE_V), flash_late_weight(f, before));
   scope_define(before, "float output_descale()");
   text_printf(&after->after, "return %s;\n", flash_scalar(f, after, SCALE_O));
   scope_define(after, "float scale_o()");
@@ -139,8 +139,9 @@ bool lower_attention_amax(const Flash *f) {
   flash_declare(f, 0);
   define_pointer(k, "i32", "amax_words", f->amax_words, READ_WRITE);
   Scope *s = scope_create(k, NULL, 1);
-  for (AttentionTensor tensor = AMAX_S; tensor <= AMAX_O; tensor++)
-    bind(f, s, tensor, result_point(f, tensor, NULL), (Code){attention_tensor_name(tensor)});
+  Code weighted = {format(k->arena, "math_fabs(amax_s * %s)", flash_late_weight(f, s))};
+  bind(f, s, AMAX_S, result_point(f, AMAX_S, NULL), weighted);
+  bind(f, s, AMAX_O, result_point(f, AMAX_O, NULL), (Code){"amax_o"});
   emit_followed_stores(s, reached_stores(s), NULL, false);
   scope_define(s, "void finish_amax(float amax_s, float amax_o)");
   return kernel_launch(

@@ -127,11 +127,21 @@ static void define_rewrite(Flash *f, int run) {
                                           : "Nothing"));
 }
 
+static double kept_weight(const Flash *f) { return 1 / (1 - f->a.dropout_probability); }
+
+/* Only the rounding to fp8 must see the factor, which could overflow a probability in f16. */
+const char *flash_late_weight(const Flash *f, Scope *s) {
+  return has_fp8(f)                    ? "1.0f"
+         : f->a.tensors[DROPOUT_SCALE] ? flash_scalar(f, s, DROPOUT_SCALE)
+                                       : float_code(f->k, kept_weight(f));
+}
+
 static void define_weights(Flash *f, int run) {
   Scores scores;
   Scope *s = scores_scope(f, run, &scores);
   Code mask = emit_broadcast(s, f->a.tensors[DROPOUT_MASK]);
-  mask.text = format(f->k->arena, "float(%s) * %s", mask.text, flash_scalar(f, s, DROPOUT_SCALE));
+  mask.text = format(f->k->arena, "float(%s) * %s", mask.text,
+                     has_fp8(f) ? flash_scalar(f, s, DROPOUT_SCALE) : "1.0f");
   scope_return(s, "float", mask);
   scope_define(s, "Run<float, SCORE_RUN> weights(int batch, int head, int query, int key)");
 }
@@ -153,7 +163,7 @@ void flash_define_scores(Flash *f, int run) {
   kernel_printf(k, "\n  static constexpr int SCORE_RUN = %d;\n", run);
   kernel_printf(k, "  static constexpr float SCORE_SCALE = %s, KEPT_WEIGHT = %s;\n",
                 float_code(k, rewrites(f) ? 1 : f->a.scale),
-                float_code(k, 1 / (1 - f->a.dropout_probability)));
+                float_code(k, has_fp8(f) ? kept_weight(f) : 1));
   kernel_printf(k, "  static constexpr bool REWRITES = %s, WEIGHS = %s, DROPS = %s, ROUNDS = %s;\n",
                 bool_text(rewrites(f)), bool_text(f->a.tensors[DROPOUT_MASK]), bool_text(drops),
                 bool_text(has_fp8(f)));

@@ -72,6 +72,16 @@ class Case:
         self.op.region = MASKING
         return self
 
+    def dropout(self, scale):
+        keeps = self.normal(1, 1, self.queries, self.keys) > 0
+        self.tensors["dropout_mask"] = Tensor(keeps, "f16")
+        self.tensors["dropout_scale"], self.tensors["amax_s"] = (
+            Tensor(scale, "f32"),
+            Tensor(0, "f32"),
+        )
+        self.tensors["v"].values /= 64
+        return self
+
     def lengths(self):
         keys = self.random.integers(self.keys + 1, size=self.batches)
         for name in "kv":
@@ -128,6 +138,7 @@ def cases(n):
         "finite_fill": lambda: Case(n, (3, 3), (200, 384)).bias("f32", LOWEST),
         "infinite_fill": lambda: Case(n, (3, 3), (200, 384)).bias("f16", -np.inf),
         "boolean_mask": lambda: Case(n, (3, 3), (200, 336)).mask(),
+        "huge_dropout_scale": lambda: Case(n).dropout(-1e5),
         "block_mask": lambda: Case(n, (2, 1), (300, 1100)).blocks(),
         "lengths": lambda: Case(n, **wide).lengths().set(**FROM_BOTTOM),
         "pages_16": lambda: Case(n, size=(200, 336), **wide).pages(16),
