@@ -80,19 +80,22 @@ static int compare_doubles(const void *a, const void *b) {
   return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-/* Of a sample, so that a few rows of fill values do not count. */
-static double median_magnitude(const Array *array) {
-  enum { SAMPLES = 101 };
-  double samples[SAMPLES] = {0};
+/* The median of a sample, so that a few rows of fill values do not count. Where some rows are far
+ * steeper than most, as with a bias for each head, half of the largest other sample. */
+static double typical_magnitude(const Array *array) {
+  enum { SAMPLES = 101, LEAST_FILL = 4096 };
+  double samples[SAMPLES] = {0}, largest = 0;
   size_t count = 0;
   for (int64_t i = 0; array_count(array) && i < SAMPLES; i++) {
     int64_t at = array_count(array) * i / SAMPLES * element_bytes(array->element);
     double value = fabs(scalar_load(array->element, array->data + at).real);
     if (isfinite(value))
       samples[count++] = value;
+    if (value < LEAST_FILL)
+      largest = MAX(largest, value);
   }
   qsort(samples, count, sizeof *samples, compare_doubles);
-  return samples[count / 2];
+  return MAX(samples[count / 2], largest / 2);
 }
 
 /* The largest element of a row is taken to be three times its rms. */
@@ -158,7 +161,7 @@ Noise noise_after(Ports ports, int port, const Noise *each) {
   if (op->kind == OP_EXPONENTIAL && operands.shift)
     operands = of_shifted_scores(operands);
   if (op->kind == OP_SUBTRACT && operands.own)
-    operands.shift = fmax(median_magnitude(&ports.at[1]), 1);
+    operands.shift = fmax(typical_magnitude(&ports.at[1]), 1);
   else if (op->kind != OP_CONVERT && !noise_is_exact(op))
     operands.shift = 0;
   /* After a softmax, a product's rows differ in size, as they do once divided by their sums. */

@@ -91,4 +91,4 @@ check(f, f.dot(f.arrange(o, ["b", "i", "he"]), f.floats(["he", "m"]), "he", "f16
 empty = Form("f16", "j", {"j": 0})
 fused = check(empty, empty.attend(empty.scores()))
 for device in ("ref", "cpu"):
-    assert not evaluate(fused, empty.inputs, f"--device={device}")[0].any()
+    assert not evaluate(fused, empty.inputs, f"--device={device}")["out0"].any()

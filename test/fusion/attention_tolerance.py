@@ -3,7 +3,9 @@
 
 import subprocess
 
-from arrays import gpu_run
+import numpy as np
+from arrays import evaluate, gpu_run
+from attention_forms import Form
 
 
 def program(element, softmax, length, width, scale, causal):
@@ -49,3 +51,9 @@ gpu_run(program("bf16", "f32", 1024, 64, 0.125, causal=True), "--device=cpu", "-
 source = program("f16", "f16", 256, 256, 1.0, causal=False)
 on_buffers = subprocess.check_output(["gpu-opt", "--to-buffers"], input=source, text=True)
 gpu_run(on_buffers, "--device=cpu", "--verify")
+
+# One head has far larger scores than the median row, and so far larger errors.
+f = Form("f16", "", {"i": 20, "j": 28, "d": 16, "e": 24})
+offsets = f.argument("h", "f16", lambda shape: np.array([0, 0, 0, 100]))
+steep = f.text([f.attend(f.apply("add", f.scores(), offsets))])
+evaluate(steep, f.inputs, "--device=cpu", "--verify")
