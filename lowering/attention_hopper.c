@@ -1,5 +1,4 @@
-/* Chooses a tiling for the Hopper family's attention, and describes its tensors to the copy engine.
- */
+/* Chooses a tiling for the Hopper family's attention, and describes its tensors to TMA. */
 #include "attention.h"
 
 #include <math.h>
@@ -31,8 +30,7 @@ static int box_keys(const Flash *f, AttentionTensor side, int step) {
              : step;
 }
 
-/* The swizzle repeats every eight rows. Pages, and clearing values past a length, go by rows too.
- */
+/* The swizzle repeats every eight rows. Paging and clearing past a length need whole rows. */
 static bool box_side(const Flash *f, AttentionTensor side, Operands *operands) {
   Boxed *boxed = &operands->boxed[side];
   if (box_tensor(f, side, INTS(WIDTH, ROW, HEAD, BATCH), 2, boxed))

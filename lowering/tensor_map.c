@@ -48,8 +48,7 @@ const char *box_parameter(Kernel *k, const Boxed *boxed, Ints shape, Access acce
   Value *operands[1 + 2 * MAX_MAP_RANK] = {boxed->buffer};
   for (int i = 0; i < boxed->rank; i++) {
     Value *size = host_size(k, boxed->sizes[i]);
-    /* A map cannot be empty. A kernel that takes any size must ask for nothing inside such a one.
-     */
+    /* A map cannot be empty, so a kernel must ask for nothing inside one whose size was 0. */
     operands[1 + i] = k->assumptions.count ? size : host_at_least(k, size, 1);
     operands[1 + boxed->rank + i] = host_size(k, boxed->strides[i]);
   }

@@ -364,9 +364,25 @@ static bool check_rewrite(const Rules *r) {
   return true;
 }
 
+/* Libraries name these options in many ways, and one that is dropped changes the result. */
+static bool check_names(Module *m, const Op *op) {
+  for (size_t i = 0; i < attr_count(op->attrs); i++) {
+    Suggestion suggestion = {attr_entry(op->attrs, i).name};
+    if (strchr(suggestion.typed, '.') || op_attr_spec(op_info(op), suggestion.typed))
+      continue;
+    for (const AttrSpec *spec = op_info(op)->attrs; spec->name; spec++)
+      suggestion_offer(&suggestion, spec->name);
+    for (const AttrSpec *spec = op_info(op)->attrs; spec->name && !suggestion.best; spec++)
+      suggestion.best = strstr(spec->name, suggestion.typed) ? spec->name : NULL;
+    return op_error(m, op, "has no attribute '%s'%s", suggestion.typed,
+                    suggestion_text(&m->arena, &suggestion));
+  }
+  return true;
+}
+
 bool attention_check_shapes(ShapeCheck *check, const Op *op) {
   Rules r = {check, check->m, op, attention_of(op)};
-  if (!check_options(&r) || !check_elements(&r) || !check_frame(&r))
+  if (!check_names(check->m, op) || !check_options(&r) || !check_elements(&r) || !check_frame(&r))
     return false;
   for (AttentionTensor tensor = 0; tensor < ATTENTION_TENSORS; tensor++)
     if (has(&r, tensor) && !check_tensor(&r, tensor))

@@ -1,4 +1,4 @@
-/* The syntax of lmhlo_gpu.attention, and what the structural verifier asks of it. */
+/* The syntax of lmhlo_gpu.attention. */
 #include "dialects/attention.h"
 #include "hooks.h"
 
@@ -166,19 +166,3 @@ static void print_attention(Printer *p, const Op *op) {
 }
 
 const Syntax attention_syntax = {parse_attention, print_attention};
-
-/* Libraries name these options in many ways, and one that is dropped changes the result. */
-bool attention_verify(Module *m, const Op *op) {
-  for (size_t i = 0; i < attr_count(op->attrs); i++) {
-    Suggestion suggestion = {attr_entry(op->attrs, i).name};
-    if (strchr(suggestion.typed, '.') || op_attr_spec(op_info(op), suggestion.typed))
-      continue;
-    for (const AttrSpec *spec = op_info(op)->attrs; spec->name; spec++)
-      suggestion_offer(&suggestion, spec->name);
-    for (const AttrSpec *spec = op_info(op)->attrs; spec->name && !suggestion.best; spec++)
-      suggestion.best = strstr(spec->name, suggestion.typed) ? spec->name : NULL;
-    return op_error(m, op, "has no attribute '%s'%s", suggestion.typed,
-                    suggestion_text(&m->arena, &suggestion));
-  }
-  return true;
-}

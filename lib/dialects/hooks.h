@@ -20,7 +20,7 @@ Verify module_verify, func_verify, return_verify, assert_verify, constant_verify
     transfer_verify, from_elements_verify, real_result_verify, part_verify, bitcast_convert_verify,
     complex_verify, compare_verify, select_verify, sized_verify, gemm_verify, cholesky_verify,
     pad_verify, custom_call_verify, kernel_verify, processor_count_verify, tensor_map_verify,
-    launch_verify, value_fusion_verify, attention_verify, fault_verify;
+    launch_verify, value_fusion_verify, fault_verify;
 
 typedef bool CheckShapes(ShapeCheck *check, const Op *op);
 CheckShapes view_check_shapes, dim_check_shapes, elementwise_check_shapes, constant_check_shapes,

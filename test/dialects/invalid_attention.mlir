@@ -407,3 +407,11 @@ func.func @regions(%q: !q, %k: !k, %v: !v, %o: !o, %mask: memref<24xi1>, %wide: 
   }
   return
 }
+
+func.func @names(%q: !q, %k: !k, %v: !v, %o: !o) {
+  // expected-error @+1 {{has no attribute 'scale'; did you mean 'attn_scale_value'?}}
+  lmhlo_gpu.attention(%q, %k, %v, %o) {scale = 0.5} : (!q, !k, !v, !o) -> ()
+  // expected-error @+1 {{has no attribute 'is_causal'}}
+  lmhlo_gpu.attention(%q, %k, %v, %o) {is_causal = true} : (!q, !k, !v, !o) -> ()
+  return
+}

@@ -120,24 +120,6 @@ func.func @f(%t: !t) {
 
 !t = memref<1xf32>
 func.func @f(%t: !t) {
-  // expected-error @+1 {{has no attribute 'scale'; did you mean 'attn_scale_value'?}}
-  lmhlo_gpu.attention(%t, %t, %t, %t) {scale = 0.5} : (!t, !t, !t, !t) -> ()
-  return
-}
-
-// -----
-
-!t = memref<1xf32>
-func.func @f(%t: !t) {
-  // expected-error @+1 {{has no attribute 'is_causal'}}
-  lmhlo_gpu.attention(%t, %t, %t, %t) {is_causal = true} : (!t, !t, !t, !t) -> ()
-  return
-}
-
-// -----
-
-!t = memref<1xf32>
-func.func @f(%t: !t) {
   // expected-error @+1 {{expects attribute 'left_bound' to be an integer}}
   lmhlo_gpu.attention(%t, %t, %t, %t) {left_bound = 1.0} : (!t, !t, !t, !t) -> ()
   return

@@ -11,9 +11,8 @@
 //   LEFT, RIGHT, BOTTOM_RIGHT     the band. A bound is -1 where there is none
 //   LENGTHS                       with query_length(batch) and key_length(batch)
 //   BLOCK_MASK                    with mask_byte(batch, head, row, column)
-//   Keys, Values                  each with WIDTH, and PAGE, which is 0 if it is not paged. They
-//   tag
-//                                 head(), page(), pages() and report_page()
+//   Keys, Values                  each with WIDTH, and PAGE, which is 0 if it is not paged.
+//                                 They tag head(), page(), pages() and report_page()
 
 // Beyond every size, and far enough from overflow for any bound to be added.
 enum { NO_KEY = 1 << 29 };
