@@ -3,7 +3,7 @@
 
 import subprocess
 
-from arrays import gpu_run
+from arrays import evaluate, gpu_run
 from attention_forms import INF, Form
 
 

@@ -1,6 +1,6 @@
 # REQUIRES: cuda || hip
 # RUN: %python %s %if cuda %{ cuda %} %else %{ hip %}
-"""Before CUDA 13.4, ptxas miscompiles a clamp that is compared with its operand, or clamped again."""
+"""Before CUDA 13.4, ptxas miscompiles a clamp that is compared with its input or clamped again."""
 
 import sys
 
