@@ -29,8 +29,7 @@ typedef struct Noise {
   bool by_rows;     /* Each row's errors go with its own size, so the spread need not be used. */
   double undefined; /* The share of the elements that are not finite by an op's definition. */
   double magnified; /* By how much softmaxes on the way have multiplied the first three. */
-  double
-      shift; /* The typical |y|, if this is an inexact x - y, perhaps since moved or converted. */
+  double shift;     /* The typical |y|, if this is an inexact x - y, or a copy of one. */
 } Noise;
 
 /* The most by which one op is taken to magnify errors. */

@@ -76,3 +76,10 @@ for width in (31, 72, 80, 128, 512):
 # A score of 320000 does not overflow.
 large, v = np.full((1, 1, 16, 64), 200), small(1, 1, 16, 64)
 assert_close(output(large, large, v, attn_scale_value=0.125), v.mean(2))
+
+# Without any keys a plain softmax has nothing to divide, and its product is zero.
+for implementation in ("UNIFIED", "COMPOSITE"):
+    none = np.zeros((1, 1, 0, 8))
+    op = attention(small(1, 1, 4, 8), none, none, empty_rows="NAN", implementation=implementation)
+    op.tensors["k"].symbolic = op.tensors["v"].symbolic = (2,)
+    assert (op.run(*FLAGS)["o"] == 0).all()
