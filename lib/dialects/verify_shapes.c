@@ -128,8 +128,9 @@ static bool check_runnable(Module *m, const Op *op) {
   if (reason)
     return op_error(m, op, "is not supported: %s", reason);
   if (op->kind == OP_CALL)
-    return op_error(m, op, "is not supported: @%s is recursive, or has no body of one block",
-                    attr_text(op_attr(op, "callee")));
+    return op_error(
+        m, op, "is not supported: @%s is recursive, has no body of one block, or was not inlined",
+        attr_text(op_attr(op, "callee")));
   const Attr *value =
       op->kind == OP_CONSTANT || op->kind == OP_ARITH_CONSTANT ? op_attr(op, "value") : NULL;
   if (value && value->kind == ATTR_OPAQUE)

@@ -443,7 +443,7 @@ def check(program, seed, options):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", default="ref")
-    parser.add_argument("--target", default="gfx942")
+    parser.add_argument("--target", default="gfx942", help="on a GPU, give its own")
     parser.add_argument("--seeds", default="0:100")
     parser.add_argument("--print", action="store_true", help="print the programs instead")
     parser.add_argument("--mutate", action="store_true")

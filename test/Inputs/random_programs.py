@@ -377,7 +377,7 @@ def failure_of(seeds, pipeline, device, target):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", default="ref")
-    parser.add_argument("--target", default="gfx942")
+    parser.add_argument("--target", default="gfx942", help="on a GPU, give its own")
     parser.add_argument("--seeds", default="0:100")
     parser.add_argument("--together", type=int, default=10, help="programs to a function")
     parser.add_argument("--print", action="store_true", help="print the function instead")

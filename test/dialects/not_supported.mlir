@@ -12,7 +12,7 @@ func.func @main(%a: memref<4xf32>, %b: memref<4xf32>, %scratch: memref<0xi8>) {
 // -----
 
 func.func @main() {
-  // expected-error @+1 {{is not supported: @main is recursive, or has no body of one block}}
+  // expected-error @+1 {{is not supported: @main is recursive, has no body of one block, or was not inlined}}
   call @main() : () -> ()
   return
 }
