@@ -12,6 +12,7 @@ struct Module {
   Arena arena;
   Arena interned_arena; /* Apart, so that ops lie close together for those who walk them. */
   Map interned, types, attributes;
+  const void *newest; /* The type or attribute that was made last, which no other holds yet. */
   const Type *index, *integers[65], *floats[FORMAT_COUNT]; /* Asked for too often to look up. */
   Diag *diag;
   Op *root;              /* A builtin.module. */
@@ -24,6 +25,13 @@ void module_destroy(Module *m);
 
 static inline const void *module_intern(Module *m, const void *bytes, size_t length) {
   return map_intern(&m->interned_arena, &m->interned, bytes, length);
+}
+/* `map` is the module's types or its attributes. */
+static inline const void *module_intern_record(Module *m, Map *map, Record record) {
+  size_t before = map->count;
+  const void *interned = map_intern_record(&m->interned_arena, map, record);
+  m->newest = map->count > before ? interned : m->newest;
+  return interned;
 }
 static inline const char *module_name(Module *m, const char *name) {
   return module_intern(m, name, strlen(name));

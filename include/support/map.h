@@ -3,6 +3,7 @@
 
 #include "support/arena.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 
 uint64_t hash_bytes(const void *bytes, size_t length);
@@ -11,6 +12,7 @@ typedef struct Map {
   uint32_t *slots;
   struct MapEntry *entries;
   size_t count, capacity;
+  size_t unplaced; /* So many of the last entries have no slot yet. */
 } Map;
 
 /* Keys are runs of bytes, which must outlive the map. A slot is valid until the next insertion. */
@@ -31,6 +33,7 @@ const void *map_intern(Arena *arena, Map *map, const void *bytes, size_t length)
 typedef struct Record {
   const void *head, *tail;
   size_t head_bytes, tail_bytes, pointer_at;
+  bool is_new; /* The caller knows that the map lacks it, which saves a search. */
 } Record;
 
 /* The map's one copy of both, with a NUL after the tail. The map holds one kind of struct alone. */

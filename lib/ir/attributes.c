@@ -23,11 +23,23 @@ const RecordInfo *const all_records[] = {
 #include "ir/attributes.def"
     NULL};
 
+static bool holds_newest(const Module *m, const Attr *attr) {
+  for (size_t i = 0; attr->kind == ATTR_DICTIONARY && i < attr->count; i++)
+    if (attr_entry(attr, i).value == m->newest)
+      return true;
+  return attr->type && attr->type == m->newest;
+}
+
 const Attr *attr_get(Module *m, Attr attr, size_t data_bytes) {
-  Record record = {&attr, attr.data, sizeof attr, data_bytes, offsetof(Attr, data)};
+  Record record = {&attr,
+                   attr.data,
+                   sizeof attr,
+                   data_bytes,
+                   offsetof(Attr, data),
+                   .is_new = holds_newest(m, &attr)};
   attr.data = NULL;
   attr.text = attr.text ? module_name(m, attr.text) : NULL;
-  return map_intern_record(&m->interned_arena, &m->attributes, record);
+  return module_intern_record(m, &m->attributes, record);
 }
 
 const Attr *attr_with_items(Module *m, Attr attr, const Attr *const *items, size_t count) {

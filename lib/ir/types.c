@@ -49,7 +49,7 @@ const Type *type_get(Module *m, Type type) {
   type.inputs = types_intern(m, type.inputs);
   type.results = types_intern(m, type.results);
   type.text = type.text ? module_name(m, type.text) : NULL;
-  return map_intern_record(&m->interned_arena, &m->types, record);
+  return module_intern_record(m, &m->types, record);
 }
 
 static const Type *kept_in(Module *m, const Type **slot, TypeKind kind, int width,

@@ -59,6 +59,16 @@ static inline MapSlot *probe(const Map *map, uint32_t hash, const void *key, siz
   }
 }
 
+/* Many at once overlap their cache misses. */
+static void place_entries(Map *map) {
+  for (size_t mask = map->capacity - 1; map->unplaced; map->unplaced--) {
+    size_t i = map->count - map->unplaced, at = map->entries[i].hash & mask;
+    while (map->slots[at])
+      at = (at + 1) & mask;
+    map->slots[at] = slot_for(map, i);
+  }
+}
+
 static void grow(Arena *arena, Map *map) {
   Map old = *map;
   arena_free(arena, old.slots, old.capacity * sizeof(MapSlot));
@@ -68,12 +78,8 @@ static void grow(Arena *arena, Map *map) {
   map->slots = NEW(arena, MapSlot, map->capacity);
   /* Reading fresh pages before writing them would fault on each twice. */
   memset(map->slots, 0, map->capacity * sizeof(MapSlot));
-  for (size_t mask = map->capacity - 1, i = 0; i < map->count; i++) {
-    size_t at = map->entries[i].hash & mask;
-    while (map->slots[at])
-      at = (at + 1) & mask;
-    map->slots[at] = slot_for(map, i);
-  }
+  map->unplaced = map->count;
+  place_entries(map);
 }
 
 static inline MapEntry *insert(Arena *arena, Map *map, uint32_t hash, const void *key,
@@ -128,11 +134,23 @@ static bool same_record(const void *stored, const void *wanted, size_t tail_byte
          (!tail_bytes || !memcmp(tail_of(stored, record), record->tail, tail_bytes));
 }
 
+static MapEntry *record_entry(Arena *arena, Map *map, uint32_t hash, const Record *record) {
+  if (!record->is_new) {
+    place_entries(map);
+    return insert(arena, map, hash, record, record->tail_bytes, same_record);
+  }
+  if (map->count == room(map->capacity))
+    grow(arena, map);
+  map->entries[map->count] = (MapEntry){record, NULL, (uint32_t)record->tail_bytes, hash};
+  map->unplaced++;
+  return &map->entries[map->count++];
+}
+
 const void *map_intern_record(Arena *arena, Map *map, Record record) {
   uint64_t hash = hash_bytes(record.head, record.head_bytes);
   if (record.tail_bytes)
     hash ^= hash_bytes(record.tail, record.tail_bytes);
-  MapEntry *entry = insert(arena, map, (uint32_t)hash, &record, record.tail_bytes, same_record);
+  MapEntry *entry = record_entry(arena, map, (uint32_t)hash, &record);
   if (!entry->value) {
     char *copy = arena_alloc(arena, record.head_bytes + record.tail_bytes + 1);
     char *tail = copy + record.head_bytes;

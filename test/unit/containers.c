@@ -22,6 +22,29 @@ static void keeps_entries_as_it_grows(void **state) {
   arena_destroy(&arena);
 }
 
+typedef struct Numbered {
+  const char *tail;
+  int64_t number;
+} Numbered;
+
+static const void *intern_number(Arena *arena, Map *map, int64_t number, bool is_new) {
+  return map_intern_record(
+      arena, map,
+      (Record){&(Numbered){NULL, number}, .head_bytes = sizeof(Numbered), .is_new = is_new});
+}
+
+static void finds_records_that_came_without_a_search(void **state) {
+  Arena arena = {0};
+  Map map = {0};
+  const void **first = NEW(&arena, const void *, MANY);
+  for (int i = 0; i < MANY; i++)
+    first[i] = intern_number(&arena, &map, i, i % 7);
+  for (int i = MANY; i-- > 0;)
+    assert_ptr_equal(intern_number(&arena, &map, i, false), first[i]);
+  assert_int_equal(map.count, MANY);
+  arena_destroy(&arena);
+}
+
 static void prints_the_ends_of_each_range(void **state) {
   Arena arena = {0};
   Text text = {&arena};
@@ -47,6 +70,7 @@ static void visits_each_index_once(void **state) {
 
 int container_tests(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(keeps_entries_as_it_grows),
+                                     cmocka_unit_test(finds_records_that_came_without_a_search),
                                      cmocka_unit_test(prints_the_ends_of_each_range),
                                      cmocka_unit_test(visits_each_index_once)};
   return cmocka_run_group_tests(tests, NULL, NULL);
