@@ -96,8 +96,7 @@ static bool lower_fusion(Lowering *lowering, Op *fusion) {
 
 /* Whatever else is left of a function once its fusions are gone must be host code. */
 static bool finish_function(Module *m, Op *function) {
-  for (Op *op = op_body(function)->last, *previous; op; op = previous) {
-    previous = op->previous;
+  FOR_EACH_OP_BACKWARD (op, op_body(function)) {
     if (op->kind == OP_FUSION || (op_is_pure(op) && !op_has(op, VIEW) && !op_is_used(op)))
       op_erase(op);
   }

@@ -139,8 +139,7 @@ static void erase_dead_stores(const Footprints *footprints, Op *function) {
   Block *body = op_body(function);
   Op **ops = NEW(footprints->arena, Op *, body->last->number + 1);
   Marks reads = marks_create(footprints), writes = marks_create(footprints);
-  for (Op *op = body->last, *previous; op; op = previous) {
-    previous = op->previous;
+  FOR_EACH_OP_BACKWARD (op, body) {
     bool dead = op_is_dead(op);
     if (op->kind == OP_MATERIALIZE) {
       Value *buffer = accessed_buffer(op);

@@ -41,8 +41,7 @@ bool op_is_dead(const Op *op) {
 }
 
 void erase_dead_ops(Block *block) {
-  for (Op *op = block->last, *previous; op; op = previous) {
-    previous = op->previous;
+  FOR_EACH_OP_BACKWARD (op, block) {
     if (op_is_dead(op))
       op_erase(op);
   }
@@ -224,8 +223,7 @@ Sizes *tidy_function(Module *m, Op *function) {
   if (!sizes)
     return NULL;
   /* A size that nothing uses yet may be wanted later, so only dead tensors go. */
-  for (Op *op = body->last, *previous; op; op = previous) {
-    previous = op->previous;
+  FOR_EACH_OP_BACKWARD (op, body) {
     if (op_is_dead(op) && !op_has(op, STRUCTURAL) &&
         (op->kind == OP_TENSOR_DIM || op->kind == OP_MEMREF_DIM || !belongs_at_top(op)))
       op_erase(op);

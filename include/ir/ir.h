@@ -117,11 +117,19 @@ typedef LIST(Value *) ValueList;
 
 /* Walking a large module is bound by cache misses. Ops mostly lie in the order of the text, so this
  * asks for an op's worth of the memory that the walk will soon reach. */
-static inline Op *op_after(const Op *op) {
-  enum { AHEAD_BYTES = 4096, LINE_BYTES = 64, LINES = 3 };
+enum { PREFETCH_DISTANCE = 4096 };
+static inline void prefetch_ops(uintptr_t address) {
+  enum { LINE_BYTES = 64, LINES = 4 };
   for (uintptr_t i = 0; i < LINES; i++) /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-    __builtin_prefetch((const void *)((uintptr_t)op + AHEAD_BYTES + i * LINE_BYTES));
+    __builtin_prefetch((const void *)(address + i * LINE_BYTES));
+}
+static inline Op *op_after(const Op *op) {
+  prefetch_ops((uintptr_t)op + PREFETCH_DISTANCE);
   return op->next;
+}
+static inline Op *op_before(const Op *op) {
+  prefetch_ops((uintptr_t)op - PREFETCH_DISTANCE);
+  return op->previous;
 }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): these arguments are declared names. */
@@ -132,6 +140,9 @@ static inline Op *op_after(const Op *op) {
 /* The body may erase or move `op`. */
 #define FOR_EACH_OP_SAFELY(op, block) \
   for (Op *op = (block)->first, *op##_next; op && (op##_next = op_after(op), true); op = op##_next)
+/* The same, from the last to the first. */
+#define FOR_EACH_OP_BACKWARD(op, block) \
+  for (Op *op = (block)->last, *op##_next; op && (op##_next = op_before(op), true); op = op##_next)
 /* Every op inside `root`, each before those in its regions. */
 #define FOR_EACH_NESTED_OP(op, root) \
   for (Op *op = op_next_within(root, root); op; op = op_next_within(op, root))
