@@ -12,7 +12,7 @@ enum { LARGE_BYTES = 1, SHARED_BYTES = 32 }; /* So that AddressSanitizer sees ea
 enum { LARGE_BYTES = 4 << 10, SHARED_BYTES = 8 << 10 };
 #endif
 
-enum { GROWTH = 8, MAX_SHARED_BYTES = 32 << 20, PAGE_BYTES = 4 << 10, HUGE_PAGE_BYTES = 2 << 20 };
+enum { GROWTH = 8, MAX_SHARED_BYTES = 32 << 20, PAGE_BYTES = 4 << 10, HUGE_BYTES = 128 << 20 };
 
 typedef struct Chunk {
   struct Chunk *next, *previous;
@@ -24,9 +24,10 @@ static void *adopt(Arena *arena, Chunk *chunk, size_t bytes) {
       arena->exhausted(bytes);
     abort();
   }
-  /* Otherwise page faults take a large part of the time on a large module. */
+  /* Huge pages save faults on tensors. For IR they cost more than they save in a virtual machine,
+   * which gives free ones back to its host and must fetch them again. */
   size_t into_page = (uintptr_t)chunk % PAGE_BYTES;
-  if (bytes >= HUGE_PAGE_BYTES)
+  if (bytes >= HUGE_BYTES)
     madvise((char *)chunk - into_page, into_page + sizeof *chunk + bytes, MADV_HUGEPAGE);
   *chunk = (Chunk){.next = arena->chunks};
   if (chunk->next)
@@ -53,7 +54,7 @@ void arena_destroy(Arena *arena) {
 
 __attribute__((cold)) static void add_shared_chunk(Arena *arena) {
   size_t bytes = MIN(MAX(GROWTH * arena->shared_bytes, SHARED_BYTES), MAX_SHARED_BYTES);
-  Chunk *chunk = bytes < HUGE_PAGE_BYTES ? malloc(bytes) : aligned_alloc(HUGE_PAGE_BYTES, bytes);
+  Chunk *chunk = malloc(bytes);
   arena->next = adopt(arena, chunk, bytes - sizeof *chunk);
   arena->end = (char *)chunk + bytes;
   arena->shared_bytes = bytes;
