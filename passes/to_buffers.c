@@ -182,8 +182,11 @@ static bool convert_to_plain(Converter *c, Builder *b, Op *op, const ValueList *
       return false;
     buffers[i] = accessed_buffer(op_operand(op, i)->op);
   }
-  for (int i = 0; i < op->result_count; i++)
+  for (int i = 0; i < op->result_count; i++) {
+    if (destinations[i].count != 1)
+      return false;
     buffers[op->operand_count + i] = destinations[i].at[0];
+  }
   if (op->kind == OP_ATTENTION)
     build_attention_twin(b, op, buffers);
   else
