@@ -93,13 +93,12 @@ static Reduction read_reduction(Kernel *k) {
 Value *useful_slices(const Reduction *r, Value *groups, int64_t least_columns) {
   enum { BLOCKS_PER_PROCESSOR = 4 };
   Kernel *k = r->k;
-  Value *one = host_constant(k, 1);
   Value *wanted = host_apply(
       k, OP_DIVSI, host_constant(k, (int64_t)BLOCKS_PER_PROCESSOR * k->target->processors),
-      host_apply(k, OP_MAXSI, groups, one));
+      host_at_least(k, groups, 1));
   Value *possible =
       host_apply(k, OP_DIVSI, host_size(k, r->columns), host_constant(k, least_columns));
-  return host_apply(k, OP_MAXSI, host_apply(k, OP_MINSI, wanted, possible), one);
+  return host_at_least(k, host_apply(k, OP_MINSI, wanted, possible), 1);
 }
 
 static const Index *slice_index(Kernel *k, Value *count) { return kernel_index(k, count, 1 << 16); }

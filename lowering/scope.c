@@ -191,7 +191,8 @@ Code emit_load(Scope *s, Address address) {
   return scope_remember(s, buffer, address.offset, code);
 }
 
-const char *emit_gather(Scope *s, const char *type, Code code) {
+/* Gathers each lane's code in a Run, and returns its name. */
+static const char *emit_gather(Scope *s, const char *type, Code code) {
   const char *name = kernel_name(s->k, "result");
   text_printf(&s->before, "Run<%s, %d> %s;\n", type, s->run, name);
   text_printf(&s->inside, "%s[lane] = %s;\n", name, code.text);

@@ -61,9 +61,7 @@ bool address_is_run(Kernel *k, Address address, const Index *variable, int run, 
 const char *run_code(Scope *s, Address address, const Index *variable, int run);
 /* The element as it is stored. */
 Code emit_load(Scope *s, Address address);
-/* Gathers each lane's code in a Run, and returns its name. */
-const char *emit_gather(Scope *s, const char *type, Code code);
-/* Ends the scope by returning such a Run. */
+/* Ends the scope by returning a Run of each lane's code. */
 void scope_return(Scope *s, const char *type, Code code);
 /* The lane's element of a Run. */
 Code lane_code(const Scope *s, const char *run);
