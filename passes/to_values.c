@@ -25,7 +25,9 @@ static void build_value_gemm(Builder *b, const Op *op) {
       output);
 }
 
-static void convert_ops(Module *m, Block *body) {
+/* True if any op was on buffers. */
+static bool convert_ops(Module *m, Block *body) {
+  bool converted = false;
   for (Op *op = body->first, *next; op; op = next) {
     next = op->next;
     Op *previous = op->previous;
@@ -37,8 +39,10 @@ static void convert_ops(Module *m, Block *body) {
       (op->kind == OP_GEMM || op->kind == OP_GEMM_BIAS ? build_value_gemm : build_value_form)(&b,
                                                                                               op);
       op_erase(op);
+      converted = true;
     }
   }
+  return converted;
 }
 
 /* Loads with equal keys may be of identical views. */
@@ -172,14 +176,15 @@ void forward_across_views(Module *m, Op *function) { forward_stores(m, function,
 bool function_to_values(Module *m, Op *function) {
   if (!function_is_straight(function))
     return true;
-  Block *body = op_body(function);
-  convert_ops(m, body);
+  bool converted = convert_ops(m, op_body(function));
   /* Before any buffer goes, so that the asserts on its sizes stay. */
   Sizes *sizes = tidy_function(m, function);
   if (!sizes)
     return false;
   sizes_destroy(sizes);
   forward_stores(m, function, false);
+  if (converted)
+    op_compact_regions(m, function);
   return true;
 }
 

@@ -220,6 +220,9 @@ Block *block_create(Module *m);
 void region_append(Region *region, Block *block);
 /* Moves all of `from`'s blocks to the empty region `to`. */
 void region_take(Region *to, Region *from);
+/* Moves the ops inside `root` next to each other in memory, which speeds up the walks after a pass
+ * that erased most ops. Pointers to them and to their results are stale afterwards. */
+void op_compact_regions(Module *m, Op *root);
 Value *block_add_argument(Module *m, Block *block, const Type *type, Origin origin);
 Value *block_adopt_argument(Module *m, Block *block, BlockArgument *argument);
 

@@ -129,27 +129,32 @@ void value_replace(Value *old, Value *replacement) {
     use_set(old->uses, replacement);
 }
 
+/* An op's operands, results and regions follow it in memory. */
+static Op *allocate_op(Module *m, size_t operands, size_t results, size_t regions) {
+  Op *op = arena_alloc(&m->arena, sizeof(Op) + operands * sizeof(Use) + results * sizeof(Value) +
+                                      regions * sizeof(Region));
+  op->operand_count = (int)operands;
+  op->result_count = (int)results;
+  op->region_count = (int)regions;
+  op->operands = (Use *)(op + 1);
+  op->results = (Value *)(op->operands + operands);
+  op->regions = (Region *)(op->results + results);
+  for (size_t i = 0; i < regions; i++)
+    op->regions[i].op = op;
+  return op;
+}
+
 Op *op_create(Module *m, OpKind kind, Values operands, Types results, int regions) {
   Dialect dialects = op_table[kind].dialects;
-  Op *op =
-      arena_alloc(&m->arena, sizeof(Op) + operands.count * sizeof(Use) +
-                                 results.count * sizeof(Value) + (size_t)regions * sizeof(Region));
+  Op *op = allocate_op(m, operands.count, results.count, (size_t)regions);
   op->kind = kind;
   op->dialect = dialects != HLO ? dialects : results.count ? MHLO : LMHLO;
-  op->operand_count = (int)operands.count;
-  op->result_count = (int)results.count;
-  op->region_count = regions;
-  op->operands = (Use *)(op + 1);
-  op->results = (Value *)(op->operands + operands.count);
-  op->regions = (Region *)(op->results + results.count);
   for (size_t i = 0; i < operands.count; i++) {
     op->operands[i].user = op;
     use_set(&op->operands[i], operands.at[i]);
   }
   for (size_t i = 0; i < results.count; i++)
     op->results[i] = (Value){.type = results.at[i], .op = op, .index = (int)i};
-  for (int i = 0; i < regions; i++)
-    op->regions[i].op = op;
   return op;
 }
 
@@ -202,6 +207,44 @@ void region_take(Region *to, Region *from) {
   from->first = from->last = NULL;
   FOR_EACH_BLOCK (block, to)
     block->region = to;
+}
+
+/* The copy's uses take the places of the op's, since passes follow uses in their order. */
+static Op *relocate(Module *m, Op *op) {
+  Op *copy =
+      allocate_op(m, (size_t)op->operand_count, (size_t)op->result_count, (size_t)op->region_count);
+  copy->kind = op->kind;
+  copy->dialect = op->dialect;
+  copy->origin = op->origin;
+  copy->attrs = op->attrs;
+  copy->foreign = op->foreign;
+  for (int i = 0; i < op->operand_count; i++) {
+    Use *use = &copy->operands[i];
+    *use = op->operands[i];
+    use->user = copy;
+    *use->link = use;
+    if (use->next)
+      use->next->link = &use->next;
+  }
+  for (int i = 0; i < op->result_count; i++) {
+    Value *result = &copy->results[i];
+    *result = op->results[i];
+    result->op = copy;
+    if (result->uses)
+      result->uses->link = &result->uses;
+    FOR_EACH_USE (use, result)
+      use->value = result;
+  }
+  for (int i = 0; i < op->region_count; i++)
+    region_take(&copy->regions[i], &op->regions[i]);
+  op_insert(op->block, op, copy);
+  unlink_op(op);
+  return copy;
+}
+
+void op_compact_regions(Module *m, Op *root) {
+  FOR_EACH_NESTED_OP (op, root)
+    op = relocate(m, op);
 }
 
 Value *block_add_argument(Module *m, Block *block, const Type *type, Origin origin) {
