@@ -109,6 +109,7 @@ static bool run(Module *m, Op *function, const Step *step) {
     return true;
   /* Tidying drops the statistics that nothing wants, and moves the new sizes to the top. */
   erase_dead_ops(finder.body);
+  op_compact_regions(m, function);
   Sizes *sizes = tidy_function(m, function);
   if (sizes)
     sizes_destroy(sizes);

@@ -203,16 +203,20 @@ static bool belongs_at_top(const Op *op) {
          (op_has(op, PURE) && op->results->type->kind != TYPE_TENSOR);
 }
 
-/* The top is the start of the function, or just after an op that may give or check a size. */
-static void hoist(Block *body) {
+/* The top is the start of the function, or just after an op that may give or check a size. No op
+ * after `last` belongs there. */
+static void hoist(Block *body, const Op *last) {
   Op *top = NULL;
-  FOR_EACH_OP_SAFELY (op, body)
+  FOR_EACH_OP_SAFELY (op, body) {
     if (op->foreign || op->kind == OP_CALL || op_has(op, STRUCTURAL) || op->kind == OP_LAUNCH)
       top = NULL;
     else if (!belongs_at_top(op))
       top = top ? top : op;
     else if (top)
       op_move(body, top, op);
+    if (op == last)
+      return;
+  }
 }
 
 Sizes *tidy_function(Module *m, Op *function) {
@@ -223,14 +227,21 @@ Sizes *tidy_function(Module *m, Op *function) {
   if (!sizes)
     return NULL;
   /* A size that nothing uses yet may be wanted later, so only dead tensors go. */
+  const Op *last = NULL;
   FOR_EACH_OP_BACKWARD (op, body) {
     if (op_is_dead(op) && !op_has(op, STRUCTURAL) &&
-        (op->kind == OP_TENSOR_DIM || op->kind == OP_MEMREF_DIM || !belongs_at_top(op)))
+        (op->kind == OP_TENSOR_DIM || op->kind == OP_MEMREF_DIM || !belongs_at_top(op))) {
       op_erase(op);
-    else if (op->kind == OP_DYNAMIC_BROADCAST || op->kind == OP_DYNAMIC_RESHAPE ||
-             op->kind == OP_DYNAMIC_IOTA)
+      continue;
+    }
+    bool dynamic = op->kind == OP_DYNAMIC_BROADCAST || op->kind == OP_DYNAMIC_RESHAPE ||
+                   op->kind == OP_DYNAMIC_IOTA;
+    if (dynamic)
       restate_shape(m, sizes, op);
+    if (!last && (dynamic || belongs_at_top(op)))
+      last = op;
   }
-  hoist(body);
+  if (last)
+    hoist(body, last);
   return sizes;
 }

@@ -14,6 +14,7 @@ struct Module {
   Map interned, types, attributes;
   const void *newest; /* The type or attribute that was made last, which no other holds yet. */
   const Type *index, *integers[65], *floats[FORMAT_COUNT]; /* Asked for too often to look up. */
+  unsigned verifications;                                  /* How many have begun. */
   Diag *diag;
   Op *root;              /* A builtin.module. */
   const char *resources; /* The file's `{-# ... #-}` section, kept as written. */
@@ -79,7 +80,8 @@ typedef struct Foreign {
 struct Op {
   OpKind kind : 16;
   Dialect dialect : 16;
-  int number; /* Free for whoever walks the IR. Verifying changes it. */
+  int number;            /* Free for whoever walks the IR. */
+  unsigned verification; /* The last of the module's that passed this op. */
   int operand_count, result_count, region_count;
   Origin origin;
   const Attr *attrs; /* A dictionary, or NULL. */
@@ -96,7 +98,8 @@ struct Block {
   LIST(Value *) arguments;
   Region *region;
   Block *next;
-  int number; /* Free, as above. */
+  int number;    /* Free for whoever walks the IR. Printing and verifying change it. */
+  int isolation; /* Zero unless the verifier has the block open. */
 };
 
 struct Region {

@@ -1,13 +1,12 @@
 /* Checks that values are defined before they are used.
  *
  * The walk follows each region's dominator tree, so a value is usable exactly while its op has been
- * passed and its block is open. Op.number and Block.number hold those two facts. */
+ * passed and its block is open. Op.verification and Block.isolation hold those two facts, and
+ * neither needs a walk to clear it first. */
 #include "hooks.h"
 
-#include <assert.h>
-
 /* An open block holds the number of isolated ops around it, which is at least 1. */
-enum { CLOSED = 0, NOT_PASSED = 0, PASSED = 1 };
+enum { CLOSED = 0 };
 
 typedef struct Node {
   Block *block;
@@ -78,8 +77,6 @@ static Node *dominator_tree(Arena *arena, const Region *region) {
       nodes[i].sibling = nodes[i].dominator->first_child;
       nodes[i].dominator->first_child = &nodes[i];
     }
-  FOR_EACH_BLOCK (block, region)
-    block->number = CLOSED;
   return nodes;
 }
 
@@ -89,21 +86,22 @@ static bool check_op(Module *m, Op *op, int isolation) {
   for (int i = 0; i < op->operand_count; i++) {
     const Value *value = op_operand(op, i);
     const Block *block = value_block(value);
-    if (!block || block->number == CLOSED || (value->op && value->op->number == NOT_PASSED))
+    if (!block || block->isolation == CLOSED ||
+        (value->op && value->op->verification != m->verifications))
       return op_error(m, op, "expects operand %d to be defined before it is used", i);
-    if (block->number != isolation)
+    if (block->isolation != isolation)
       return op_error(m, op,
                       "cannot use operand %d, which is defined outside its function or module", i);
   }
   for (int i = 0; i < op->region_count; i++)
     if (!check_region(m, &op->regions[i], isolation + op_has(op, ISOLATED)))
       return false;
-  op->number = PASSED;
+  op->verification = m->verifications;
   return true;
 }
 
 static bool check_block(Module *m, Block *block, int isolation) {
-  block->number = isolation;
+  block->isolation = isolation;
   FOR_EACH_OP (op, block)
     if (!check_op(m, op, isolation))
       return false;
@@ -111,11 +109,11 @@ static bool check_block(Module *m, Block *block, int isolation) {
 }
 
 /* Where order means nothing, every value of the region is usable. */
-static void open_everything(const Region *region, int isolation) {
+static void open_everything(const Module *m, const Region *region, int isolation) {
   FOR_EACH_BLOCK (block, region) {
-    block->number = isolation;
+    block->isolation = isolation;
     FOR_EACH_OP (op, block)
-      op->number = PASSED;
+      op->verification = m->verifications;
   }
 }
 
@@ -125,12 +123,12 @@ static bool check_blocks(Module *m, const Region *region, Node *nodes, int isola
       return false;
     Node *next = node->first_child;
     for (; !next && node != nodes; node = node->dominator) {
-      node->block->number = CLOSED;
+      node->block->isolation = CLOSED;
       next = node->sibling;
     }
     node = next;
   }
-  open_everything(region, isolation);
+  open_everything(m, region, isolation);
   FOR_EACH_BLOCK (block, region)
     if (!nodes++->dominator && !check_block(m, block, isolation))
       return false;
@@ -145,21 +143,15 @@ static bool check_region(Module *m, const Region *region, int isolation) {
     arena_destroy(&arena);
   } else if (region->first) {
     if (region->op->foreign || region->op->kind == OP_MODULE)
-      open_everything(region, isolation);
+      open_everything(m, region, isolation);
     ok = check_block(m, region->first, isolation);
   }
   FOR_EACH_BLOCK (block, region)
-    block->number = CLOSED;
+    block->isolation = CLOSED;
   return ok;
 }
 
 bool verify_dominance(Module *m, Op *root) {
-  assert(root);
-  for (Op *op = root; op; op = op_next_within(op, root)) {
-    op->number = NOT_PASSED;
-    for (int i = 0; i < op->region_count; i++)
-      FOR_EACH_BLOCK (block, &op->regions[i])
-        block->number = CLOSED;
-  }
+  m->verifications++;
   return check_op(m, root, 1);
 }
