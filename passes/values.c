@@ -234,11 +234,9 @@ Sizes *tidy_function(Module *m, Op *function) {
       op_erase(op);
       continue;
     }
-    bool dynamic = op->kind == OP_DYNAMIC_BROADCAST || op->kind == OP_DYNAMIC_RESHAPE ||
-                   op->kind == OP_DYNAMIC_IOTA;
-    if (dynamic)
+    if (op_takes_shape(op))
       restate_shape(m, sizes, op);
-    if (!last && (dynamic || belongs_at_top(op)))
+    if (!last && (op_takes_shape(op) || belongs_at_top(op)))
       last = op;
   }
   if (last)

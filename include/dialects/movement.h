@@ -11,6 +11,12 @@ static inline bool op_is_broadcast(const Op *op) {
          op->kind == OP_DYNAMIC_BROADCAST;
 }
 
+/* Whether the op's last operand lists the sizes of its result. */
+static inline bool op_takes_shape(const Op *op) {
+  return op->kind == OP_DYNAMIC_BROADCAST || op->kind == OP_DYNAMIC_IOTA ||
+         op->kind == OP_DYNAMIC_RESHAPE;
+}
+
 /* Of iota, reshape or broadcast_in_dim: the op that takes its sizes as an operand. */
 static inline OpKind dynamic_twin(OpKind kind) {
   return kind == OP_IOTA      ? OP_DYNAMIC_IOTA

@@ -9,10 +9,8 @@ bool sized_verify(Module *m, const Op *op) {
          op_error(m, op, "requires the same element type for its operand and its result");
 }
 
-/* The op's last operand lists the sizes of its result. */
 static bool check_shape_operand(ShapeCheck *check, const Op *op) {
-  if (op->kind != OP_DYNAMIC_BROADCAST && op->kind != OP_DYNAMIC_IOTA &&
-      op->kind != OP_DYNAMIC_RESHAPE)
+  if (!op_takes_shape(op))
     return true;
   int rank = type_rank(op->results->type);
   return ints_equal(operand_type(op, op->operand_count - 1)->shape, INTS(rank)) ||

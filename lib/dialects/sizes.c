@@ -1,6 +1,7 @@
 /* Walks a function in order, and joins the sizes that each op's shape check says are the same. */
 #include "dialects/sizes.h"
 #include "dialects/forms.h"
+#include "dialects/movement.h"
 #include "ir/scalar.h"
 
 #include <inttypes.h>
@@ -305,8 +306,7 @@ static Size *stated_size(Sizes *sizes, const Op *op, int dimension, int *next_op
     return op->results->type->shape.at[dimension] == DYNAMIC
                ? find_index(sizes, op_operand(op, (*next_operand)++))
                : NULL;
-  if (op->kind != OP_DYNAMIC_BROADCAST && op->kind != OP_DYNAMIC_IOTA &&
-      op->kind != OP_DYNAMIC_RESHAPE)
+  if (!op_takes_shape(op))
     return NULL;
   const Op *shape = op_operand(op, op->operand_count - 1)->op;
   if (shape && shape->kind == OP_FROM_ELEMENTS)
