@@ -17,3 +17,6 @@ Product product_from(Module *m, const Attr *numbers, int lhs_rank, int rhs_rank)
 
 /* The type in which products of `operand` are summed on their way to `result`. */
 const Type *accumulator_type(Module *m, const Type *operand, const Type *result);
+
+/* Whether a product of f32 may round its operands to TF32. */
+bool product_allows_tf32(const Op *op);

@@ -42,6 +42,8 @@ const Type *accumulator_type(Module *m, const Type *operand, const Type *result)
   return wider->kind == TYPE_FLOAT && element_bytes(wider) < 4 ? type_float(m, FORMAT_F32) : wider;
 }
 
+bool product_allows_tf32(const Op *op) { return op_attr(op, "allow_tf32"); }
+
 bool gemm_verify(Module *m, const Op *op) {
   return op_on_buffers(op) || op_float(op, "beta", 0) == 0 ||
          op_error(m, op,
@@ -250,7 +252,9 @@ static Value *build_dot(Builder *b, const Op *op, Value **ports, const Type *typ
   }
   return build_value(b, OP_DOT_GENERAL, (Values){operands, 2}, type,
                      DICTIONARY(m, {"dot_dimension_numbers", attr_record(m, &dot_record, fields)},
-                                {"precision_config", op_attr(op, "precision_config")}));
+                                {"precision_config", op_attr(op, "precision_config")},
+                                {"allow_tf32", op_attr(op, "allow_tf32")},
+                                {"tuning", op_attr(op, "tuning")}));
 }
 
 static Value *build_scale(Builder *b, Value *value, double real, double imaginary) {
