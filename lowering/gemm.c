@@ -1,9 +1,6 @@
-/* Reads a gemm out of a fusion, and makes the parts of its problem that both families share. */
+/* Reads a gemm out of a fusion, and follows its sums to the stores. */
 #include "gemm.h"
 #include "dialects/product.h"
-
-#include <assert.h>
-#include <inttypes.h>
 
 static const Index *group_size(const Gemm *g, Operand operand, Ints dimensions) {
   return point_product(g->k->algebra,
@@ -11,12 +8,14 @@ static const Index *group_size(const Gemm *g, Operand operand, Ints dimensions) 
 }
 
 const Point *operand_point(const Gemm *g, Operand operand, const Index *batch, const Index *row,
-                           const Index *depth) {
+                           const Index *column) {
   const Point *shape = kernel_shape(g->k, operand.value);
   const Index *at[MAX_RANK];
+  for (size_t i = 0; i < shape->rank; i++)
+    at[i] = index_constant(g->k->algebra, 0);
   point_spread(g->k, at, shape, operand.batch, batch);
-  point_spread(g->k, at, shape, operand.free, row);
-  point_spread(g->k, at, shape, operand.contracting, depth);
+  point_spread(g->k, at, shape, operand.rows, row);
+  point_spread(g->k, at, shape, operand.columns, column);
   return point_create(g->k->algebra, at, shape->rank);
 }
 
@@ -24,16 +23,6 @@ const Point *operand_point(const Gemm *g, Operand operand, const Index *batch, c
 static Scope *epilogue_scope(const Gemm *g, Scope *s, const Index *batch, const Index *row,
                              const Index *column) {
   Kernel *k = g->k;
-  const Point *shape = kernel_shape(k, g->dots[0]->results);
-  size_t counts[] = {g->a.batch.count, (g->swapped ? g->b[0] : g->a).free.count,
-                     (g->swapped ? g->a : g->b[0]).free.count};
-  const Index *positions[] = {batch, g->swapped ? column : row, g->swapped ? row : column},
-              *at[MAX_RANK];
-  int64_t dimensions[MAX_RANK];
-  for (int i = 0; i < MAX_RANK; i++)
-    dimensions[i] = i;
-  for (size_t group = 0, first = 0; group < 3; first += counts[group++])
-    point_spread(k, at, shape, (Ints){dimensions + first, counts[group]}, positions[group]);
   for (int i = 0; i < g->products; i++) {
     Value *result = g->dots[i]->results;
     Code sum = lane_code(s, format(k->arena, "sums[%d]", i));
@@ -42,7 +31,7 @@ static Scope *epilogue_scope(const Gemm *g, Scope *s, const Index *batch, const 
       sum.text =
           format(k->arena, "op_convert<%s>(%s)", stored_type(k, result->type->element), sum.text);
     }
-    scope_bind(s, result, point_create(k->algebra, at, shape->rank), sum);
+    scope_bind(s, result, operand_point(g, g->result, batch, row, column), sum);
   }
   scope_follow(s);
   return s;
@@ -70,7 +59,7 @@ static bool split_strides(const Gemm *g, Address address, Axes axes, Matrix *mat
 }
 
 bool operand_matrix(const Gemm *g, Operand operand, Matrix *matrix) {
-  Axes axes = axes_create(g, group_size(g, operand, operand.free), g->depth);
+  Axes axes = axes_create(g, group_size(g, operand, operand.rows), g->depth);
   Address address;
   return trace_load(g->k, operand.value,
                     operand_point(g, operand, axes.batch, axes.row, axes.column), &address) &&
@@ -94,6 +83,11 @@ bool result_matrix(const Gemm *g, Matrix *matrix) {
 
 void gemm_define_finish(const Gemm *g, int run, bool returns_first) {
   Kernel *k = g->k;
+  kernel_printf(k, "  static constexpr int OUT_RUN = %d;\n", run);
+  if (g->partials) {
+    define_partial_finish(g, run);
+    return;
+  }
   Axes axes = axes_create(g, g->m, g->n);
   Scope *s = scope_create(k, NULL, run);
   epilogue_scope(g, s, axes.batch, axes.row, scope_axis(s, "column", g->n));
@@ -101,7 +95,6 @@ void gemm_define_finish(const Gemm *g, int run, bool returns_first) {
     if (!reaches(s, g->stores.at[i]))
       return;
   emit_followed_stores(s, g->stores, "inside", returns_first);
-  kernel_printf(k, "  static constexpr int OUT_RUN = %d;\n", run);
   scope_define(
       s,
       format(
@@ -110,88 +103,114 @@ void gemm_define_finish(const Gemm *g, int run, bool returns_first) {
           returns_first ? "Run<float, OUT_RUN>" : "void"));
 }
 
-void gemm_declare(const Gemm *g, int bm, int bn, int cluster) {
-  Kernel *k = g->k;
-  int64_t constant;
-  bool fixed = index_is_constant(g->m, &constant) && index_is_constant(g->n, &constant) &&
-               index_is_constant(g->depth, &constant);
-  kernel_printf(
-      k, "  using Element = %s;\n  using Sum = %s;\n  using Scheduler = DenseScheduler<Problem>;\n",
-      stored_type(k, g->element), stored_type(k, g->sum));
-  kernel_printf(k,
-                "  static constexpr int BM = %d, BN = %d, PRODUCTS = %d, CLUSTER = %d, BAND = 8;\n",
-                bm, bn, g->products, cluster);
-  kernel_printf(k, "  static constexpr bool STATIC = %s;\n", bool_text(fixed));
-  define_size(k, "batches", g->batches);
-  define_size(k, "m", g->m);
-  define_size(k, "n", g->n);
-  define_size(k, "k", g->depth);
+static Ints dimension_range(Module *m, size_t first, size_t count) {
+  int64_t dimensions[MAX_RANK];
+  for (size_t i = 0; i < count; i++)
+    dimensions[i] = (int64_t)(first + i);
+  return ints_intern(m, (Ints){dimensions, count});
 }
 
-Value *gemm_tiles(const Gemm *g, int rows, int columns) {
-  Kernel *k = g->k;
-  Value *down = host_ceil_divide(k, host_size(k, g->m), rows),
-        *across = host_ceil_divide(k, host_size(k, g->n), columns);
-  return host_apply(k, OP_MULI, host_apply(k, OP_MULI, down, across), host_size(k, g->batches));
+static void measure(Gemm *g) {
+  g->batches = group_size(g, g->b[0], g->b[0].batch);
+  g->m = group_size(g, g->a, g->a.rows);
+  g->n = group_size(g, g->b[0], g->b[0].rows);
+  g->depth = group_size(g, g->a, g->a.columns);
 }
 
-const Index *gemm_flops(const Gemm *g) {
-  const Index *sizes[] = {g->batches, g->m, g->n, g->depth};
-  Algebra *a = g->k->algebra;
-  return index_scale(a, point_product(a, point_create(a, sizes, 4)),
-                     (g->sum->kind == TYPE_COMPLEX ? 8 : 2) * (int64_t)g->products);
-}
-
-static void orient(Gemm *g, bool swapped) {
-  g->swapped = swapped;
-  for (int i = 0; i < g->products; i++) {
-    Product product = product_of(g->k->m, g->dots[i]);
-    for (int side = LHS; side <= RHS; side++)
-      *(side == swapped ? &g->a : &g->b[i]) =
+/* A ragged gemm's groups are batches that only B has. */
+static void orient(Gemm *g, int a_side) {
+  Module *m = g->k->m;
+  Product product = g->dots[0]->kind == OP_RAGGED_GEMM
+                        ? (Product){{{0}, dimension_range(m, 0, 1)},
+                                    {dimension_range(m, 1, 1), dimension_range(m, 1, 1)},
+                                    {dimension_range(m, 0, 1), dimension_range(m, 2, 1)}}
+                        : product_of(m, g->dots[0]);
+  size_t next = product.batch[LHS].count;
+  g->result = (Operand){g->dots[0]->results, dimension_range(m, 0, next)};
+  for (int side = LHS; side <= RHS; next += product.free[side++].count) {
+    for (int i = 0; i < g->products; i++)
+      *(side == a_side ? &g->a : &g->b[i]) =
           (Operand){op_operand(g->dots[i], side), product.batch[side], product.free[side],
                     product.contracting[side]};
+    *(side == a_side ? &g->result.rows : &g->result.columns) =
+        dimension_range(m, next, product.free[side].count);
   }
-  g->batches = group_size(g, g->a, g->a.batch);
-  g->m = group_size(g, g->a, g->a.free);
-  g->n = group_size(g, g->b[0], g->b[0].free);
-  g->depth = group_size(g, g->a, g->a.contracting);
+  measure(g);
 }
 
-static bool can_pair(const Op *first, const Op *second) {
-  return op_attr(first, "dot_dimension_numbers") == op_attr(second, "dot_dimension_numbers") &&
-         first->results->type == second->results->type &&
-         operand_type(first, LHS) == operand_type(second, LHS) &&
-         operand_type(first, RHS) == operand_type(second, RHS) &&
-         (op_operand(first, LHS) == op_operand(second, LHS) ||
-          op_operand(first, RHS) == op_operand(second, RHS));
-}
-
-/* Shared memory holds the operands' own type if that is safe to sum, and otherwise a wider one. */
-static void choose_types(Gemm *g) {
-  Module *m = g->k->m;
-  const Type *operand = operand_type(g->dots[0], LHS)->element;
-  g->sum = accumulator_type(m, operand, g->dots[0]->results->type->element);
-  if (type_is_bool(g->sum))
-    g->sum = type_integer(m, 32);
-  bool fp8 = operand->format && operand->format->bits == 8;
-  g->element = fp8                                    ? type_float(m, FORMAT_BF16)
-               : operand->format || operand == g->sum ? operand
-                                                      : g->sum;
-}
-
-bool lower_gemm(Kernel *k) {
-  Gemm g = {k, .stores = fusion_stores(k)};
-  FOR_EACH_OP (op, op_body(k->fusion)) {
-    g.epilogue_ops += op_has(op, ELEMENTWISE);
-    if (op->kind == OP_DOT_GENERAL && (!g.products || (g.products == 1 && can_pair(g.dots[0], op))))
-      g.dots[g.products++] = op;
+static void batch_into_rows(Module *m, Operand *operand) {
+  int64_t dimensions[MAX_RANK];
+  size_t count = 0;
+  for (int part = 0; part < 2; part++) {
+    Ints from = part ? operand->rows : operand->batch;
+    for (size_t i = 0; i < from.count; i++)
+      dimensions[count++] = from.at[i];
   }
-  assert(g.products); /* Named gemms have been decomposed. */
-  choose_types(&g);
-  orient(&g, g.products == 2 && op_operand(g.dots[0], LHS) != op_operand(g.dots[1], LHS));
+  operand->rows = ints_intern(m, (Ints){dimensions, count});
+  operand->batch = (Ints){0};
+}
+
+/* Batches that all have the same B are one tall product, whose tiles are fuller. */
+static void stack_batches(Gemm *g) {
+  Matrix matrix;
+  for (int i = 0; i < g->products; i++)
+    if (!operand_matrix(g, g->b[i], &matrix) || matrix.batch_stride->count)
+      return;
+  Gemm tall = *g;
+  batch_into_rows(g->k->m, &tall.a);
+  batch_into_rows(g->k->m, &tall.result);
+  tall.b[0].batch = tall.b[1].batch = (Ints){0};
+  measure(&tall);
+  if (operand_matrix(&tall, tall.a, &matrix) && result_matrix(&tall, &matrix))
+    *g = tall;
+}
+
+/* Bytes are summed in i32, which has the instructions, and wraps alike for a narrower result. */
+static const Type *sum_type(Module *m, const Op *dot) {
+  const Type *operand = operand_type(dot, LHS)->element;
+  const Type *sum = accumulator_type(m, operand, dot->results->type->element);
+  return type_is_integral(sum) && element_bytes(operand) == 1 && element_bytes(sum) <= 4
+             ? type_integer(m, 32)
+             : sum;
+}
+
+/* Walks back from a stored value as far as the products. */
+static void survey_epilogue(Gemm *g, Map *seen, const Value *value) {
+  const Op *op = value->op;
+  void **slot = map_slot_of(g->k->arena, seen, value);
+  if (*slot || !op || op == g->dots[0] || op == g->dots[1])
+    return;
+  *slot = g;
+  g->epilogue_ops += op_has(op, ELEMENTWISE);
+  g->epilogue_loads |= op->kind == OP_TO_TENSOR;
+  for (int i = 0; i < op->operand_count; i++)
+    if (operand_type(op, i)->kind == TYPE_TENSOR)
+      survey_epilogue(g, seen, op_operand(op, i));
+}
+
+Gemm gemm_read(Kernel *k, Op *first, Op *second, OpList stores) {
+  Gemm g = {k,
+            1 + (second != NULL),
+            {first, second},
+            .sum = sum_type(k->m, first),
+            .stores = stores,
+            .scheduler = &dense_scheduler};
+  Map seen = {0};
+  for (size_t i = 0; i < stores.count; i++)
+    survey_epilogue(&g, &seen, op_operand(stores.at[i], 0));
+  orient(&g, second && op_operand(first, LHS) != op_operand(second, LHS) ? RHS : LHS);
   Matrix result;
-  if (g.products == 1 && result_matrix(&g, &result) && index_is(result.row_stride, 1) &&
-      !index_is(result.column_stride, 1))
-    orient(&g, true);
-  return k->target->family == HOPPER ? lower_gemm_hopper(&g) : lower_gemm_portable(&g);
+  if (!second && first->kind != OP_RAGGED_GEMM && result_matrix(&g, &result) &&
+      index_is(result.row_stride, 1) && !index_is(result.column_stride, 1))
+    orient(&g, RHS);
+  if (g.a.batch.count)
+    stack_batches(&g);
+  Algebra *a = k->algebra;
+  g.flops =
+      index_scale(a, index_multiply(a, point_product(a, kernel_shape(k, first->results)), g.depth),
+                  (g.sum->kind == TYPE_COMPLEX ? 8 : 2) * (int64_t)g.products);
+  PUSH(k->arena, g.extents,
+       (Extents){typical_size(g.batches), typical_size(g.m), typical_size(g.n),
+                 typical_size(g.depth)});
+  return g;
 }

@@ -1,27 +1,11 @@
 /* A fusion round one product, or two that share an operand, seen as batches of m x k times k x n.
- */
+ *
+ *   gemm.c reads it ─▶ gemm_plan.c chooses a kernel ─▶ gemm_hopper.c or gemm_portable.c lowers it
+ *
+ * Grouped and ragged gemms are the same kernels with another scheduler. */
 #pragma once
 
 #include "space.h"
-
-typedef struct Operand {
-  Value *value;
-  Ints batch, free, contracting;
-} Operand;
-
-/* A is whichever operand gives the rows: the one that is shared, or else the one that leaves the
- * result's contiguous axis to the columns. */
-typedef struct Gemm {
-  Kernel *k;
-  int products;
-  Op *dots[2];
-  Operand a, b[2];
-  bool swapped; /* A is the products' rhs. */
-  const Index *batches, *m, *n, *depth;
-  const Type *element, *sum;
-  OpList stores;
-  int epilogue_ops;
-} Gemm;
 
 /* Where an operand or a result lies, if strides can say so. Its rows are m, or n for B. */
 typedef struct Matrix {
@@ -29,20 +13,112 @@ typedef struct Matrix {
   const Index *offset, *batch_stride, *row_stride, *column_stride;
 } Matrix;
 
+/* The dimensions of a value that the batch, the row and the column count. */
+typedef struct Operand {
+  Value *value;
+  Ints batch, rows, columns;
+} Operand;
+
+typedef struct Gemm Gemm;
+
+/* Which tiles there are. `name` is a template of kernels/schedule.hip. */
+typedef struct Scheduler {
+  const char *name;
+  /* Defines what the template asks of the problem, and returns the most tiles that it can find. */
+  Value *(*define)(const Gemm *g, int rows, int columns);
+  bool cuts_rows;  /* A tile may end at any row, and one with no depth may follow. */
+  bool uses_table; /* It defines part(), which gives each tile its own sizes and operands. */
+} Scheduler;
+
+extern const Scheduler dense_scheduler;
+
+/* So many products of one size, as the cost model should expect them. */
+typedef struct Extents {
+  double count, m, n, depth;
+} Extents;
+
+/* A is whichever operand gives the rows: the one that is shared, or else the one that leaves the
+ * result's contiguous axis to the columns. The columns of A and of B are k. */
+struct Gemm {
+  Kernel *k;
+  int products;
+  Op *dots[2];
+  Operand a, b[2], result;
+  const Index *batches, *m, *n, *depth, *flops;
+  const Type *sum;
+  const Type *element; /* What shared memory holds. The family sets it. */
+  OpList stores;
+  int epilogue_ops;
+  bool epilogue_loads;
+  const Scheduler *scheduler;
+  const void *context; /* The scheduler's. */
+  LIST(Extents) extents;
+  Value *partials; /* Where the slices' sums go, if k is split. */
+};
+
+/* gemm.c */
+
+/* `second` may be NULL. */
+Gemm gemm_read(Kernel *k, Op *first, Op *second, OpList stores);
 const Point *operand_point(const Gemm *g, Operand operand, const Index *batch, const Index *row,
-                           const Index *depth);
+                           const Index *column);
 bool operand_matrix(const Gemm *g, Operand operand, Matrix *matrix);
 /* Of the first store. */
 bool result_matrix(const Gemm *g, Matrix *matrix);
-
-/* Declares what both families' problems have. */
-void gemm_declare(const Gemm *g, int bm, int bn, int cluster);
 /* Defines finish(). With `returns_first`, the first store is left to the template. */
 void gemm_define_finish(const Gemm *g, int run, bool returns_first);
-/* The number of tiles of `rows` x `columns`. */
-Value *gemm_tiles(const Gemm *g, int rows, int columns);
-const Index *gemm_flops(const Gemm *g);
 
-/* Falls back to the portable family for what TMA cannot load. */
-bool lower_gemm_hopper(const Gemm *g);
-bool lower_gemm_portable(const Gemm *g);
+/* gemm_plan.c */
+
+typedef struct Plan Plan;
+
+typedef struct GemmKernel {
+  const char *name;
+  /* In cycles, without the merge of slices. */
+  double (*estimate)(const Gemm *g, const Plan *plan);
+  bool (*lower)(Gemm *g, const Plan *plan);
+  bool counts_in_int; /* It is offered only for sizes that allow that. */
+} GemmKernel;
+
+struct Plan {
+  const GemmKernel *kernel;
+  int bm, bn, bk; /* The products share the bn columns. */
+  int stages;     /* The most that fit, until a plan is chosen. */
+  int fewest_stages;
+  int cluster;
+  bool ping_pong;
+  const void *context; /* The kernel's. */
+  int split;
+  double cycles;
+};
+
+typedef LIST(Plan) Plans;
+
+/* Each adds the tilings that can compute the gemm. The portable family always has some. */
+void offer_portable(const Gemm *g, Plans *plans);
+void offer_hopper(const Gemm *g, Plans *plans);
+
+/* What a plan's tiles come to. Each slice of k counts as a tile. */
+typedef struct Work {
+  double tiles, steps, most_steps;  /* The steps of the average tile, and of the longest. */
+  double a_bytes, b_bytes, results; /* Each element counts once, in the type that memory has. */
+} Work;
+
+Work gemm_work(const Gemm *g, const Plan *plan);
+/* Chooses a plan, and lowers the gemm by it. */
+bool gemm_lower(Gemm *g);
+/* Declares what both families' problems have, and returns the most tiles that there can be. */
+Value *gemm_declare(const Gemm *g, const Plan *plan);
+/* Fills in the launch's name, choice and flops. */
+bool gemm_launch(const Gemm *g, const Plan *plan, Launch launch);
+
+/* gemm_split.c */
+
+/* The bytes of the slices' sums, at the largest sizes that the kernel takes. */
+int64_t partial_bytes(const Gemm *g, int split);
+double estimate_merge(const Gemm *g, int split);
+Value *allocate_partials(const Gemm *g, int split);
+/* A finish() that only stores the sums. */
+void define_partial_finish(const Gemm *g, int run);
+/* Adds the slices up in order, and runs the epilogue. */
+bool lower_merge(const Gemm *first, int split);

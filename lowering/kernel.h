@@ -12,6 +12,7 @@ typedef struct Lowering {
   Op *first_function;   /* Sources go before it. */
   Map headers, kernels; /* By name, and by text. */
   Map symbols;
+  int alternative; /* Which plan each gemm gets, counted from the best. Negative unless tuning. */
   const Attr *zeroed_words; /* The symbol of their global. */
 
   /* Of the function at hand. */
@@ -111,6 +112,10 @@ typedef struct Launch {
   const Index *flops;
   int threads, cluster, shared_bytes;
   bool alone; /* One block fills a processor, and may take all its registers. */
+  /* It may start while the launch before it ends, where the target can. Its template calls
+   * follow_earlier_launch() before it touches memory. */
+  bool starts_early;
+  const Attr *tuning;
 } Launch;
 
 /* HIP counts a grid's threads in 32 bits, and so does a kernel whose Int is an int. A multiple of

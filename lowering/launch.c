@@ -122,7 +122,7 @@ bool kernel_launch(Kernel *k, Launch launch) {
                  {"block", attr_i64(m, launch.threads)},
                  {"cluster", launch.cluster > 1 ? attr_i64(m, launch.cluster) : NULL},
                  {"shared_bytes", launch.shared_bytes ? attr_i64(m, launch.shared_bytes) : NULL},
-                 {"choice", attr_string(m, launch.choice)},
+                 {"choice", attr_string(m, launch.choice)}, {"tuning", launch.tuning},
                  {"step", attr_i64(m, k->lowering->step)}));
   return true;
 }

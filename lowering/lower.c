@@ -143,6 +143,7 @@ static bool lower_function(Lowering *lowering, Op *function) {
                          lowering->headers,
                          lowering->kernels,
                          lowering->symbols,
+                         lowering->alternative,
                          lowering->zeroed_words,
                          function,
                          sizes_create(m, function)};
@@ -158,7 +159,7 @@ static bool lower_function(Lowering *lowering, Op *function) {
 }
 
 static bool run(Module *m, Op *module, const Step *step) {
-  Lowering lowering = {m, target_find(m, NOWHERE, step_string(step, "target"))};
+  Lowering lowering = {m, target_find(m, NOWHERE, step_string(step, "target")), .alternative = -1};
   if (!lowering.target)
     return false;
   if (op_attr(module, "hip.format_version"))

@@ -4,12 +4,10 @@
 //
 // The next tiles travel to registers while the current ones are multiplied.
 //
-// A Problem has:
-//   Element, Sum, Int           what is multiplied, what is summed, and what counts rows
-//   batches(), m(), n(), k()
-//   BM, BN, WAVE_ROWS           a block's tile, and how many waves lie along its rows
+// A Problem has what schedule.hip lists, and:
+//   Element, Sum                what is multiplied, and what is summed
+//   WAVE_ROWS                   how many waves lie along a tile's rows
 //   ONE_TILE                    whether the grid has a block for every tile
-//   PRODUCTS                    how many matrices B share one A, and with it the BN columns
 //   load_a(batch, row, k)       A_RUN elements, along k, or along the rows if TRANSPOSED_A
 //   load_b(product, batch, column, k)                                        the same for B
 //   finish(batch, row, column, sums)     takes OUT_RUN columns of each product, and stores them
@@ -44,21 +42,20 @@ template <class Problem> struct PortableGemm {
   static DEVICE int wave_row() { return wave_index() / WAVE_COLUMNS * DOWN * 16; }
   static DEVICE int wave_column() { return wave_index() % WAVE_COLUMNS * ACROSS * 16; }
 
-  // Constant sizes that are whole tiles leave no test behind.
-  static DEVICE bool within(Int index, Int size, int step) {
-    return (Problem::STATIC && size % step == 0) || index < size;
-  }
+  DEVICE bool has_row(Int row) const { return Problem::WHOLE_ROWS || row < tile.row_end; }
+  DEVICE bool has_column(Int column) const { return Problem::WHOLE_COLUMNS || column < p.n(); }
+  DEVICE bool has_k(Int k) const { return Problem::WHOLE_STEPS || k < p.k(); }
 
   DEVICE void fetch(Int first_k) {
     next_a.fetch([&](int row, int k) {
-      return within(tile.row + row, p.m(), BM) && within(first_k + k, p.k(), DEPTH)
+      return has_row(tile.row + row) && has_k(first_k + k)
                  ? p.load_a(tile.batch, tile.row + row, first_k + k)
                  : Run<T, Problem::A_RUN>{};
     });
     UNROLL
     for (int product = 0; product < PRODUCTS; product++)
       next_b[product].fetch([&](int column, int k) {
-        return within(tile.column + column, p.n(), BN) && within(first_k + k, p.k(), DEPTH)
+        return has_column(tile.column + column) && has_k(first_k + k)
                    ? p.load_b(product, tile.batch, tile.column + column, first_k + k)
                    : Run<T, Problem::B_RUN>{};
       });
@@ -89,25 +86,25 @@ template <class Problem> struct PortableGemm {
       UNROLL
       for (int e = 0; e < PRODUCTS * RUN; e++)
         runs[e / RUN][e % RUN] = sums[e / RUN][i][j][first + e % RUN];
-      if (within(row, p.m(), BM) && within(column, p.n(), BN))
+      if (has_row(row) && has_column(column))
         p.finish(tile.batch, row, column, runs, true);
     }
   }
 
   DEVICE void compute() {
     Shared &shared = shared_memory<Shared>();
-    if (p.k() > 0)
-      fetch(0);
+    if (tile.steps > 0)
+      fetch(tile.first_step * DEPTH);
     ROLLED
-    for (Int k = 0; k < p.k(); k += DEPTH) {
+    for (Int step = 0; step < tile.steps; step++) {
       next_a.deposit(shared.a);
       UNROLL
       for (int product = 0; product < PRODUCTS; product++)
         next_b[product].deposit(shared.b[product]);
       block_barrier();
-      if (k + DEPTH < p.k())
-        fetch(k + DEPTH);
-      for_each_step<F>([&](int step) { multiply_step(shared, step); });
+      if (step + 1 < tile.steps)
+        fetch((tile.first_step + step + 1) * DEPTH);
+      for_each_step<F>([&](int part) { multiply_step(shared, part); });
       block_barrier();
     }
     UNROLL
@@ -117,11 +114,13 @@ template <class Problem> struct PortableGemm {
 };
 
 template <class Problem> DEVICE void gemm_portable(const Problem &p) {
+  follow_earlier_launch();
   typename Problem::Scheduler scheduler;
   Tile<typename Problem::Int> tile;
   ROLLED
   for (typename Problem::Int i = block_index(); scheduler.find(p, i, tile); i += block_count()) {
-    PortableGemm<Problem> gemm = {p, tile};
+    const Problem part = p.part(tile.part);
+    PortableGemm<Problem> gemm = {part, tile};
     gemm.compute();
     // Without a loop, the compiler holds no addresses in registers for a next tile.
     if (Problem::ONE_TILE)

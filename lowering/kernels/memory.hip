@@ -42,6 +42,16 @@ template <int BYTES, class T, int N> DEVICE void store(T *to, const Run<T, N> &r
     reinterpret_cast<Bits<BYTES> *>(to)[i] = words[i];
 }
 
+// The value of lane `lane_index() ^ mask`. The whole wave calls this.
+template <class T> DEVICE T exchange(T value, int mask) {
+  constexpr int WORDS = sizeof(T) / 4;
+  Run<u32, WORDS> words = bit_cast<Run<u32, WORDS>>(value);
+  UNROLL
+  for (int i = 0; i < WORDS; i++)
+    words[i] = exchange_word(words[i], mask);
+  return bit_cast<T>(words);
+}
+
 // A boolean is stored as a byte.
 struct i1 {
   u8 bits;

@@ -7,15 +7,6 @@
 // A Problem has Int, THREADS, RUN, rows(), columns(), slices(), and combine() for each of its
 // Partial types.
 
-template <class Partial> DEVICE Partial exchange(Partial partial, int mask) {
-  constexpr int WORDS = sizeof(Partial) / 4;
-  Run<u32, WORDS> words = bit_cast<Run<u32, WORDS>>(partial);
-  UNROLL
-  for (int i = 0; i < WORDS; i++)
-    words[i] = exchange_word(words[i], mask);
-  return bit_cast<Partial>(words);
-}
-
 // Combines the partials of the threads whose indices differ only in bits from LOW up to HIGH, and
 // gives the result to each. The whole block calls this.
 template <int LOW, int HIGH, class Problem, class Partial>

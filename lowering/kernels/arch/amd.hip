@@ -30,6 +30,8 @@ DEVICE void block_barrier() {
   __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
 }
 
+DEVICE void follow_earlier_launch() {} // No launch starts early.
+
 // The word of lane `lane_index() ^ mask`. The whole wave calls this.
 DEVICE u32 exchange_word(u32 word, int mask) {
   return __builtin_amdgcn_ds_bpermute(4 * (lane_index() ^ mask), word);

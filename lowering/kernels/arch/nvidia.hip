@@ -19,6 +19,13 @@ extern __shared__ __align__(1024) unsigned char dynamic_shared[];
 
 DEVICE void block_barrier() { __syncthreads(); }
 
+// In a launch that starts early, waits until the one before it has ended. Lets the next one start.
+DEVICE void follow_earlier_launch() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait; griddepcontrol.launch_dependents;" ::: "memory");
+#endif
+}
+
 // The word of lane `lane_index() ^ mask`. The whole wave calls this.
 DEVICE u32 exchange_word(u32 word, int mask) { return __shfl_xor_sync(~0u, word, mask); }
 

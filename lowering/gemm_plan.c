@@ -1,0 +1,167 @@
+/* Chooses a gemm's kernel, tile and split by their estimated times, and declares that choice. */
+#include "gemm_tuning.h"
+#include "ir/scalar.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { MOST_SLICES = 256, MOST_PARTIAL_BYTES = 48 << 20 };
+
+static double operand_bytes(Operand operand) {
+  return (double)element_bytes(operand.value->type->element);
+}
+
+Work gemm_work(const Gemm *g, const Plan *plan) {
+  Work work = {0};
+  for (const Extents *e = g->extents.at; e < g->extents.at + g->extents.count; e++) {
+    double down = e->m / (plan->bm * plan->cluster), n = e->n * g->products;
+    /* Groups of unknown size leave their last tile half full on average. */
+    down = g->scheduler->cuts_rows ? fmax(down + 0.5, fmin(e->m, 1)) : ceil(down);
+    double tiles = e->count * down * plan->cluster * ceil(n / plan->bn) * plan->split;
+    double steps = ceil(ceil(e->depth / plan->bk) / plan->split);
+    work.tiles += tiles;
+    work.steps += tiles * steps;
+    work.most_steps = fmax(work.most_steps, steps);
+    work.a_bytes += e->count * e->m * e->depth * operand_bytes(g->a);
+    work.b_bytes += e->count * n * e->depth * operand_bytes(g->b[0]);
+    work.results += e->count * e->m * e->n;
+  }
+  work.steps /= fmax(work.tiles, 1);
+  return work;
+}
+
+static bool can_split(const Gemm *g, const Plan *plan, int64_t split) {
+  return split == 1 || (g->scheduler == &dense_scheduler && split > 1 && split <= MOST_SLICES &&
+                        split <= ceil_divide(index_highest(g->depth), plan->bk) &&
+                        partial_bytes(g, (int)split) <= MOST_PARTIAL_BYTES);
+}
+
+/* Splits that just fill some part or multiple of the device, and the one that was asked for. */
+static void add_splits(const Gemm *g, Plan plan, Plans *plans) {
+  static const double fills[] = {0.125, 0.25, 0.5, 1, 2, 3, 4};
+  plan.split = 1;
+  double filling = g->k->target->processors / fmax(gemm_work(g, &plan).tiles, 1);
+  double steps = ceil(typical_size(g->depth) / plan.bk);
+  int64_t splits[2 + COUNT_OF(fills)] = {1, tuned_split(g)};
+  for (size_t i = 0; i < COUNT_OF(fills); i++) {
+    double most = fmax(floor(fmin(fmin(fills[i] * filling, steps), MOST_SLICES)), 1);
+    splits[2 + i] = (int64_t)ceil(steps / fmax(ceil(steps / most), 1));
+  }
+  for (size_t i = 0; i < COUNT_OF(splits); i++)
+    if (ints_find((Ints){splits, i}, splits[i]) < 0 && can_split(g, &plan, splits[i])) {
+      plan.split = (int)splits[i];
+      PUSH(g->k->arena, *plans, plan);
+    }
+}
+
+/* A tie goes to the plan that was offered first. */
+static int compare_plans(const void *x, const void *y) {
+  const Plan *a = *(const Plan *const *)x, *b = *(const Plan *const *)y;
+  return a->cycles != b->cycles ? (a->cycles < b->cycles ? -1 : 1) : (a > b) - (a < b);
+}
+
+static const Plan *choose_plan(const Gemm *g) {
+  Kernel *k = g->k;
+  Plans tilings = {0}, plans = {0};
+  if (k->target->family == HOPPER)
+    offer_hopper(g, &tilings);
+  offer_portable(g, &tilings);
+  for (size_t i = 0; i < tilings.count; i++)
+    add_splits(g, tilings.at[i], &plans);
+  if (!apply_tuning(g, &plans))
+    return NULL;
+  const Plan **ranking = NEW(k->arena, const Plan *, plans.count);
+  for (size_t i = 0; i < plans.count; i++) {
+    Plan *plan = &plans.at[i];
+    plan->cycles =
+        plan->kernel->estimate(g, plan) + (plan->split > 1 ? estimate_merge(g, plan->split) : 0);
+    ranking[i] = plan;
+  }
+  qsort(ranking, plans.count, sizeof *ranking, compare_plans);
+  return ranking[MIN((size_t)MAX(k->lowering->alternative, 0), plans.count - 1)];
+}
+
+bool gemm_lower(Gemm *g) {
+  const Plan *plan = choose_plan(g);
+  if (!plan)
+    return false;
+  if (plan->split == 1)
+    return plan->kernel->lower(g, plan);
+  g->partials = allocate_partials(g, plan->split);
+  return plan->kernel->lower(g, plan) && lower_merge(g, plan->split);
+}
+
+static Value *define_dense(const Gemm *g, int rows, int columns) {
+  Kernel *k = g->k;
+  Value *down = host_ceil_divide(k, host_size(k, g->m), rows),
+        *across = host_ceil_divide(k, host_size(k, g->n), columns);
+  return host_apply(k, OP_MULI, host_apply(k, OP_MULI, down, across), host_size(k, g->batches));
+}
+
+const Scheduler dense_scheduler = {"DenseScheduler", define_dense};
+
+static bool is_multiple(const Index *size, int unit) {
+  for (size_t i = 0; i < size->count; i++)
+    if (size->terms[i].coefficient % unit)
+      return false;
+  return true;
+}
+
+/* The most that Int must count to. */
+static int64_t highest_count(const Gemm *g, int rows, int columns, int split) {
+  int64_t m = index_highest(g->m), n = index_highest(g->n);
+  int64_t tiles = saturating_multiply(
+      saturating_multiply(index_highest(g->batches), split * (int64_t)g->extents.count),
+      saturating_multiply(ceil_divide(m, rows), ceil_divide(n, columns)));
+  return MAX(MAX(m, n), MAX(index_highest(g->depth), tiles));
+}
+
+Value *gemm_declare(const Gemm *g, const Plan *plan) {
+  Kernel *k = g->k;
+  int rows = plan->bm * plan->cluster, columns = plan->bn / g->products;
+  kernel_declare_int(k, plan->kernel->counts_in_int ? 0
+                                                    : highest_count(g, rows, columns, plan->split));
+  kernel_printf(k, "  using Element = %s;\n  using Sum = %s;\n  using Scheduler = %s<Problem>;\n",
+                stored_type(k, g->element), stored_type(k, g->sum), g->scheduler->name);
+  kernel_printf(k, "  static constexpr int BM = %d, BN = %d, BK = %d, STAGES = %d;\n", plan->bm,
+                plan->bn, plan->bk, plan->stages);
+  kernel_printf(k, "  static constexpr int PRODUCTS = %d, CLUSTER = %d, SPLIT = %d;\n", g->products,
+                plan->cluster, plan->split);
+  kernel_printf(k,
+                "  static constexpr bool WHOLE_ROWS = %s, WHOLE_COLUMNS = %s, WHOLE_STEPS = %s;\n",
+                bool_text(!g->scheduler->cuts_rows && is_multiple(g->m, rows)),
+                bool_text(is_multiple(g->n, columns)), bool_text(is_multiple(g->depth, plan->bk)));
+  define_size(k, "batches", g->batches);
+  define_size(k, "m", g->m);
+  define_size(k, "n", g->n);
+  define_size(k, "k", g->depth);
+  if (g->partials)
+    kernel_printf(k, "  int slice;\n  DEVICE Problem part(int i) const {\n    Problem p = *this;\n"
+                     "    p.slice = i;\n    return p;\n  }\n");
+  else if (!g->scheduler->uses_table)
+    kernel_printf(k, "  DEVICE Problem part(int) const { return *this; }\n");
+  return host_apply(k, OP_MULI, g->scheduler->define(g, rows, columns),
+                    host_constant(k, plan->split));
+}
+
+bool gemm_launch(const Gemm *g, const Plan *plan, Launch launch) {
+  Kernel *k = g->k;
+  Text choice = {.arena = k->arena};
+  text_printf(&choice, "%s %dx%d", plan->kernel->name, plan->bm, plan->bn);
+  if (plan->stages > 1)
+    text_printf(&choice, ", %d stages", plan->stages);
+  text_printf(&choice, "%s%s", plan->ping_pong ? ", ping-pong" : "",
+              plan->cluster > 1 ? ", pairs" : "");
+  if (plan->split > 1)
+    text_printf(&choice, ", split %d", plan->split);
+  if (g->scheduler->uses_table)
+    text_printf(&choice, ", %zu groups", g->extents.count);
+  else if (g->scheduler->cuts_rows)
+    text_append(&choice, ", ragged");
+  launch.name = "gemm";
+  launch.choice = text_string(&choice);
+  launch.flops = g->flops;
+  launch.cluster = plan->cluster;
+  launch.tuning = k->lowering->alternative >= 0 ? tuning_of(g, plan) : NULL;
+  return kernel_launch(k, launch);
+}
