@@ -331,7 +331,8 @@ static bool run(Module *m, Op *function, const Step *step) {
   graph_build(&g);
   for (size_t i = 1; i < g.original_count; i++) {
     Node *node = g.nodes.at[i];
-    if (op_takes_matrices(node->op) && node->op->result_count && !node->cluster->open)
+    if (op_takes_matrices(node->op) && node->op->result_count && !node->cluster->open &&
+        node->op->kind != OP_GROUPED_GEMM)
       grow(&g, node);
   }
   absorb_producers(&g, false);

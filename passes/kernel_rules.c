@@ -195,8 +195,10 @@ bool view_can_feed(Module *m, const Op *view, const Use *use) {
     return op_is_view(view);
   if (!use_is_matrix(use))
     return false;
-  Ints batch = op_is_product(use->user) ? product_of(m, use->user).batch[use_index(use)]
-                                        : ints_intern(m, INTS(BATCH, HEAD));
+  Ints batch = use->user->kind == OP_ATTENTION ? ints_intern(m, INTS(BATCH, HEAD))
+               : use->user->kind == OP_GROUPED_GEMM
+                   ? (Ints){0}
+                   : product_of(m, use->user).batch[use_index(use)];
   Ints targets = broadcast_dimensions(m, view), shape = view->results->type->shape;
   for (size_t i = 0; i < shape.count; i++) {
     int source = ints_find(targets, (int64_t)i);
@@ -253,8 +255,8 @@ static bool is_matrix_kernel(Module *m, Sizes *sizes, OpList ops, Values outputs
       continue;
     if (++products > 2 || (first && !products_can_pair(m, sizes, first, op)))
       return false;
-    for (int j = 0; j < matrix_count(op); j++)
-      if (!is_loaded(m, &op->operands[j]))
+    for (int j = 0; j < op->operand_count; j++)
+      if (use_is_matrix(&op->operands[j]) && !is_loaded(m, &op->operands[j]))
         return false;
     first = op;
   }

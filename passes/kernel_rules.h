@@ -1,6 +1,7 @@
 /* Which sets of ops one kernel can compute. These own Value.number while they run. */
 #pragma once
 
+#include "dialects/product.h"
 #include "values.h"
 
 /* What a symbolic size counts as in estimates. */
@@ -24,7 +25,7 @@ const char *check_reduction(Module *m, Sizes *sizes, OpList ops, Values outputs)
  * transpose since the product, and is 0 if it depends on no product. This sets the path of the op's
  * result from its operands', in their numbers. `fresh` is a path that no value has yet, from
  * FIRST_FRESH_PATH up. Each result of an attention starts a path of its own. */
-enum { PRODUCT_PATH = 1, FIRST_FRESH_PATH = PRODUCT_PATH + MAX_GROUPS };
+enum { PRODUCT_PATH = 1, FIRST_FRESH_PATH = PRODUCT_PATH + MAX_GEMM_GROUPS };
 void start_paths(Op *product);
 const char *check_epilogue_op(Op *op, int fresh);
 /* Whether `view` can stand between a load and this use of a matrix, or of such a view.

@@ -47,12 +47,12 @@ static Value *bring_inside(Outliner *o, Value *value) {
 
 static void move_inside(Outliner *o, const Node *node) {
   Op *op = node->op;
-  /* A product reads its matrices from memory, even if they are splats. */
-  int matrices = op_takes_matrices(op) ? matrix_count(op) : node->feeds_product;
   for (int i = 0; i < op->operand_count; i++) {
     Value *value = op_operand(op, i);
+    /* A product reads its matrices from memory, even if they are splats. */
+    bool is_matrix = use_is_matrix(&op->operands[i]) || (!i && node->feeds_product);
     if (value_block(value) != o->inside.block)
-      use_set(&op->operands[i], i < matrices ? argument_for(o, value) : bring_inside(o, value));
+      use_set(&op->operands[i], is_matrix ? argument_for(o, value) : bring_inside(o, value));
   }
   op_move(o->inside.block, NULL, op);
 }

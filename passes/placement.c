@@ -51,10 +51,9 @@ static void place_store(Placer *placer, const Op *store) {
     placement->is_direct = true;
     /* An op that stays plain has just one buffer for each result. */
     if (op_has(kernel, TWO_FORMS)) {
-      uint32_t *housed = &placer->placements[kernel->number].housed;
-      placement->is_direct = placement->is_home =
-          placement->is_home && !(*housed >> value->index & 1);
-      *housed |= (uint32_t)placement->is_home << value->index;
+      bool *housed = &placer->placements[kernel->number].housed[value->index];
+      placement->is_direct = placement->is_home = placement->is_home && !*housed;
+      *housed |= placement->is_home;
     }
     time = placement->is_direct ? kernel->number : time;
   }
@@ -78,6 +77,8 @@ Placement *place_values(Module *m, Arena *arena, Op *function) {
     } else if (op->kind == OP_MATERIALIZE) {
       place_store(&placer, op);
     } else {
+      if (op_has(op, TWO_FORMS))
+        placements[op->number].housed = NEW(arena, bool, op->result_count);
       marks_raise_accessed(&placer.reads, op, READ, op->number);
       marks_raise_accessed(&placer.writes, op, WRITE, op->number);
     }

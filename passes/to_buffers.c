@@ -139,7 +139,7 @@ static void prepare_operands(Converter *c, Builder *b, Op *op) {
   bool holds_product = op->kind == OP_VALUE_FUSION && fusion_kind(op) >= FUSION_GEMM;
   for (int i = 0; i < op->operand_count; i++) {
     Value *value = op_operand(op, i);
-    bool is_matrix = holds_product || i < matrix_count(op);
+    bool is_matrix = holds_product || use_is_matrix(&op->operands[i]);
     if (value->type->kind == TYPE_TENSOR && !defined_by(value, OP_TO_TENSOR) &&
         (is_matrix || !value_is_leaf(value)))
       use_set(&op->operands[i], build_spill(c, b, value));
@@ -169,6 +169,18 @@ static ValueList take_destinations(Converter *c, Builder *before, Builder *after
   return buffers;
 }
 
+/* Takes buffers in the order of the value form, and puts each output after its group's inputs. */
+static void build_on_buffers(Converter *c, Builder *b, const Op *op, Value *const *buffers) {
+  int period = op->operand_count / op->result_count;
+  ValueList operands = {0};
+  for (int i = 0; i < op->result_count; i++) {
+    for (int j = 0; j < period; j++)
+      PUSH(&c->arena, operands, buffers[i * period + j]);
+    PUSH(&c->arena, operands, buffers[op->operand_count + i]);
+  }
+  build_op(b, op->kind, AS_VALUES(operands), NO_TYPES, op->attrs);
+}
+
 /* A named gemm or an attention that only loads and stores needs no fusion around it. */
 static bool convert_to_plain(Converter *c, Builder *b, Op *op, const ValueList *destinations) {
   /* Only attention's value form may leave its result in f32. */
@@ -190,20 +202,19 @@ static bool convert_to_plain(Converter *c, Builder *b, Op *op, const ValueList *
   if (op->kind == OP_ATTENTION)
     build_attention_twin(b, op, buffers);
   else
-    build_op(b, op->kind, (Values){buffers, (size_t)op_port_count(op)}, NO_TYPES, op->attrs);
+    build_on_buffers(c, b, op, buffers);
   op_erase(op);
   return true;
 }
 
 static void move_inside(Converter *c, Builder *inside, Op *op) {
-  Values outer = op_operands(&c->arena, op);
+  Map copies = {0};
   for (int i = 0; i < op->operand_count; i++) {
-    int first = 0;
-    while (outer.at[first] != outer.at[i])
-      first++;
-    if (outer.at[i]->type->kind == TYPE_TENSOR)
-      use_set(&op->operands[i],
-              first < i ? op_operand(op, first) : build_inside(inside, outer.at[i]));
+    if (operand_type(op, i)->kind != TYPE_TENSOR)
+      continue;
+    void **copy = map_slot_of(&c->arena, &copies, op_operand(op, i));
+    *copy = *copy ? *copy : build_inside(inside, op_operand(op, i));
+    use_set(&op->operands[i], *copy);
   }
   op_move(inside->block, inside->before, op);
 }

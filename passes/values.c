@@ -24,6 +24,12 @@ bool op_is_view(const Op *op) {
                               op->kind == OP_TRANSPOSE || op->kind == OP_SLICE);
 }
 
+bool use_is_matrix(const Use *use) {
+  const Op *op = use->user;
+  return op_takes_matrices(op) &&
+         use_index(use) % (op->operand_count / op_repeats(op)) < (op->kind == OP_ATTENTION ? 3 : 2);
+}
+
 bool op_is_barrier(const Op *op) {
   return op->kind != OP_TO_TENSOR && op->kind != OP_MATERIALIZE && op->kind != OP_ALLOC &&
          (op_has(op, STRUCTURAL) || !op_is_pure(op));

@@ -15,16 +15,15 @@ static inline bool value_is_leaf(const Value *value) { return value->op && op_is
 /* Only changes which element of its first operand is read: a broadcast, transpose, slice... */
 bool op_is_view(const Op *op);
 
-static inline bool op_is_product(const Op *op) { return op_fusion_kind(op) == FUSION_GEMM; }
-/* Runs a main loop over matrices, and may have an epilogue: a product or an attention. */
+/* A dot or a gemm, but not a grouped or a ragged one. */
+static inline bool op_is_product(const Op *op) {
+  return op_fusion_kind(op) == FUSION_GEMM && op->kind != OP_GROUPED_GEMM &&
+         op->kind != OP_RAGGED_GEMM;
+}
+/* Runs a main loop over matrices, and may have an epilogue: any gemm, or an attention. */
 static inline bool op_takes_matrices(const Op *op) { return op_fusion_kind(op) >= FUSION_GEMM; }
-/* How many of the op's first operands are such matrices. They come from memory, through views. */
-static inline int matrix_count(const Op *op) {
-  return op->kind == OP_ATTENTION ? 3 : op_is_product(op) ? 2 : 0;
-}
-static inline bool use_is_matrix(const Use *use) {
-  return use_index(use) < matrix_count(use->user);
-}
+/* Whether the operand is such a matrix. They come from memory, through views. */
+bool use_is_matrix(const Use *use);
 /* Is no plain value op, load or store, so that nothing moves across it. */
 bool op_is_barrier(const Op *op);
 

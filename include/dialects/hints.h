@@ -3,6 +3,6 @@
 #include "ir/ir.h"
 
 /* Gives `hip.random` to each argument that an attention reads as lengths, page numbers, factors or
- * masks, so that random inputs can be valid even once the op is gone. The function's shapes must
- * have been verified. False after an error. */
+ * masks, or a ragged gemm as group sizes, so that random inputs can be valid even once the op is
+ * gone. The function's shapes must have been verified. False after an error. */
 bool hint_random_inputs(Module *m, Op *function);

@@ -3,17 +3,26 @@
 
 #include "ir/ir.h"
 
-enum { LHS, RHS };
+enum { LHS, RHS, GROUP_SIZES /* Of a ragged_gemm. */ };
+
+/* The operands in the row of grouped_gemm, for op_repeated_port. */
+typedef enum GroupPart { GROUP_LHS, GROUP_RHS, GROUP_BIAS, GROUP_OUTPUT, GROUP_PARTS } GroupPart;
+enum { MAX_GEMM_GROUPS = 4096 };
 
 /* For each operand. The result has the batch dimensions, then those free in LHS, then in RHS. */
 typedef struct Product {
   Ints batch[2], contracting[2], free[2];
 } Product;
 
-/* Of dot, dot_general or a gemm whose shapes have been verified. */
+/* Of dot, dot_general or a gemm whose shapes have been verified. For a grouped_gemm it holds in
+ * each group. The groups of a ragged_gemm count as a batch dimension that its weights alone have.
+ */
 Product product_of(Module *m, const Op *op);
 /* Of valid `#mhlo.dot` numbers, for operands of these ranks. */
 Product product_from(Module *m, const Attr *numbers, int lhs_rank, int rhs_rank);
+
+/* Those of a dot_general with these dimensions, and with the precision and tuning of `op`. */
+const Attr *dot_general_attrs(Module *m, const Op *op, Product product);
 
 /* The type in which products of `operand` are summed on their way to `result`. */
 const Type *accumulator_type(Module *m, const Type *operand, const Type *result);

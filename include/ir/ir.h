@@ -181,6 +181,7 @@ const char *op_name(Module *m, const Op *op);
 /* Where to report about the op: in the file that its `loc(...)` names, or else in the IR. */
 Loc op_loc(const Op *op);
 int64_t op_integer(const Op *op, const char *name, int64_t otherwise);
+bool op_flag(const Op *op, const char *name);
 double op_float(const Op *op, const char *name, double otherwise);
 Ints op_list(Module *m, const Op *op, const char *name);
 Values op_operands(Arena *arena, const Op *op);
@@ -250,10 +251,17 @@ static inline const Type *port_type(const Op *op, int i) { return op_port(op, i)
 /* The last port, which for most ops is the one output. */
 static inline Value *op_output(const Op *op) { return op_port(op, op_port_count(op) - 1); }
 
-/* Finds the ports of each of the row's groups. False if their numbers fit no division. */
+/* Finds the ports of each of the row's groups, for the first time round if it REPEATS. False if
+ * their numbers fit no division. */
 bool op_groups(const Op *op, Span groups[MAX_GROUPS]);
 /* The first port of the group with this name, or -1 if it is empty or the op has none. */
 int op_port_named(const Op *op, const char *name);
+/* How often the row's operands are there: once, unless it REPEATS. */
+int op_repeats(const Op *op);
+/* The port of the row's operand `spec` in one repeat, or -1 if the op does not have it. */
+int op_repeated_port(const Op *op, int spec, int repeat);
+/* The other way: the row's operand for a port, or NULL. `repeat` may be NULL. */
+const OperandSpec *op_port_spec(const Op *op, int port, int *repeat);
 /* What the op does to the memory of a port, or would do in its buffer form. */
 Access op_access(const Op *op, int port);
 

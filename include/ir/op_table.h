@@ -74,6 +74,7 @@ typedef struct OperandSpec {
   Arity arity;
   Takes takes;
   const char *scaled_by; /* The operand is read only if this float attribute is not 0. */
+  const char *given_if;  /* In a row that REPEATS: it is there only if this flag is set. */
 } OperandSpec;
 
 enum { MAX_GROUPS = 32 };
@@ -82,6 +83,7 @@ typedef enum AttrClass {
   IS_ANY,
   IS_UNIT,
   IS_BOOL,
+  IS_FLAG, /* A unit, which means true, or a bool. */
   IS_INTEGER,
   IS_FLOAT,
   IS_STRING,
@@ -120,6 +122,7 @@ typedef enum Trait {
   TWO_FORMS = 1 << 11,  /* An lmhlo_gpu op that also takes tensors. */
   VIEW = 1 << 12,       /* Its result names memory of its first operand. */
   LAUNCHES = 1 << 13,   /* Its `access` attribute says what it does to each operand. */
+  REPEATS = 1 << 14,    /* Its operands stand in the row's order, once for each of its groups. */
 } Trait;
 
 enum { ANY_NUMBER = -1 };

@@ -79,8 +79,22 @@ static void build_twin(Builder *b, const Op *op, Value **ports) {
   }
 }
 
-static void build_value_attention(Builder *b, const Op *op, Value **ports) {
-  Value *result = build_attention_twin(b, op, ports)->results;
+static Op *build_grouped_twin(Builder *b, const Op *op, Value **ports) {
+  Module *m = b->m;
+  ValueList inputs = {0};
+  LIST(const Type *) types = {0};
+  for (int i = 0; i < op->operand_count; i++)
+    if (op_access(op, i) & READ)
+      PUSH(&m->arena, inputs, ports[i]);
+    else
+      PUSH(&m->arena, types,
+           type_tensor(m, operand_type(op, i)->shape, operand_type(op, i)->element));
+  return build_op(b, op->kind, AS_VALUES(inputs), (Types){types.at, types.count}, op->attrs);
+}
+
+/* For an op whose outputs stand among its inputs. */
+static void take_results(const Op *op, const Op *twin, Value **ports) {
+  Value *result = twin->results;
   for (int i = 0; i < op->operand_count; i++)
     if (op_access(op, i) & WRITE)
       ports[i] = result++;
@@ -92,7 +106,9 @@ void build_value_form(Builder *b, const Op *op) {
     if (op_access(op, i) & READ)
       ports[i] = build_load(b, op_operand(op, i));
   if (op->kind == OP_ATTENTION)
-    build_value_attention(b, op, ports);
+    take_results(op, build_attention_twin(b, op, ports), ports);
+  else if (op->kind == OP_GROUPED_GEMM)
+    take_results(op, build_grouped_twin(b, op, ports), ports);
   else
     (op_info(op)->decompose ? op_info(op)->decompose : build_twin)(b, op, ports);
   for (int i = 0; i < op->operand_count; i++)
@@ -132,5 +148,6 @@ void wrap_in_fusions(Module *m, Op *function) {
     build_value_form(&b, op);
     build_op(&b, OP_TERMINATOR, NO_VALUES, NO_TYPES, NULL);
     op_erase(op);
+    decompose_within(m, b.block->region->op);
   }
 }

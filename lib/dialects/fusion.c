@@ -4,13 +4,18 @@
 
 const char *const fusion_kind_names[] = {"loop", "reduction", "gemm", "attention"};
 
-static bool is_named_gemm(const Op *op) { return op->kind == OP_GEMM || op->kind == OP_GEMM_BIAS; }
-
 FusionKind op_fusion_kind(const Op *op) {
-  return op->kind == OP_DOT_GENERAL || op->kind == OP_DOT || is_named_gemm(op) ? FUSION_GEMM
-         : op->kind == OP_ATTENTION                                            ? FUSION_ATTENTION
-         : op->kind == OP_REDUCE                                               ? FUSION_REDUCTION
-                                                                               : FUSION_LOOP;
+  switch (op->kind) {
+  case OP_DOT:
+  case OP_DOT_GENERAL:
+  case OP_GEMM:
+  case OP_GEMM_BIAS:
+  case OP_GROUPED_GEMM:
+  case OP_RAGGED_GEMM: return FUSION_GEMM;
+  case OP_ATTENTION: return FUSION_ATTENTION;
+  case OP_REDUCE: return FUSION_REDUCTION;
+  default: return FUSION_LOOP;
+  }
 }
 
 FusionKind fusion_kind(const Op *fusion) {

@@ -1,7 +1,8 @@
-/* Follows the small tensors of each attention back to the arguments that they come from.
- * docs/lowered-modules.md describes the attribute. */
+/* Follows the small tensors of each attention and ragged gemm back to the arguments that they come
+ * from. docs/lowered-modules.md describes the attribute. */
 #include "dialects/hints.h"
 #include "dialects/attention.h"
+#include "dialects/product.h"
 #include "dialects/sizes.h"
 #include "ir/buffer.h"
 
@@ -14,7 +15,7 @@ typedef struct Tracer {
   Op *function;
   Arena arena;
   Sizes *sizes;
-  OpList stores; /* Those before the attention. */
+  OpList stores; /* Those before the op. */
   const Attr *hint;
   Map seen;
 } Tracer;
@@ -156,9 +157,21 @@ static const Attr *hint_for(Tracer *t, const Op *op, const Attention *a, Attenti
   }
 }
 
-static bool hint_op(Tracer *t, const Op *op) {
+static bool find_sizes(Tracer *t) {
+  return t->sizes || (t->sizes = sizes_create(t->m, t->function));
+}
+
+static bool hint_ragged_gemm(Tracer *t, const Op *op) {
+  if (!find_sizes(t))
+    return false;
+  const Formula *rows = formula_extent(t->m, (Extent){op_operand(op, LHS), 0});
+  trace(t, op_operand(op, GROUP_SIZES), limited(t, "parts", rows));
+  return true;
+}
+
+static bool hint_attention(Tracer *t, const Op *op) {
   Attention a = attention_of(op);
-  if (a.tensors[SEQ_LEN_Q] && !t->sizes && !(t->sizes = sizes_create(t->m, t->function)))
+  if (a.tensors[SEQ_LEN_Q] && !find_sizes(t))
     return false;
   for (AttentionTensor tensor = 0; tensor < ATTENTION_TENSORS; tensor++) {
     const Attr *hint = a.tensors[tensor] ? hint_for(t, op, &a, tensor) : NULL;
@@ -173,7 +186,9 @@ bool hint_random_inputs(Module *m, Op *function) {
   bool ok = true;
   FOR_EACH_NESTED_OP (op, function)
     if (op->kind == OP_ATTENTION)
-      ok = ok && hint_op(&t, op);
+      ok = ok && hint_attention(&t, op);
+    else if (op->kind == OP_RAGGED_GEMM)
+      ok = ok && hint_ragged_gemm(&t, op);
     else if (!op->result_count && sources_of(op))
       PUSH(&t.arena, t.stores, op);
   if (t.sizes)

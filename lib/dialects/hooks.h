@@ -18,18 +18,19 @@ typedef bool Verify(Module *m, const Op *op);
 Verify module_verify, func_verify, return_verify, assert_verify, constant_verify, arith_verify,
     index_cast_verify, alloc_verify, view_verify, reinterpret_verify, dim_verify, global_verify,
     transfer_verify, from_elements_verify, real_result_verify, part_verify, bitcast_convert_verify,
-    complex_verify, compare_verify, select_verify, sized_verify, gemm_verify, cholesky_verify,
-    pad_verify, custom_call_verify, kernel_verify, processor_count_verify, tensor_map_verify,
-    launch_verify, value_fusion_verify, fault_verify;
+    complex_verify, compare_verify, select_verify, sized_verify, gemm_verify, grouped_gemm_verify,
+    cholesky_verify, pad_verify, custom_call_verify, kernel_verify, processor_count_verify,
+    tensor_map_verify, launch_verify, value_fusion_verify, fault_verify;
 
 typedef bool CheckShapes(ShapeCheck *check, const Op *op);
 CheckShapes view_check_shapes, dim_check_shapes, elementwise_check_shapes, constant_check_shapes,
     iota_check_shapes, broadcast_check_shapes, transpose_check_shapes, reshape_check_shapes,
     bitcast_check_shapes, slice_check_shapes, concatenate_check_shapes, reduce_check_shapes,
-    fusion_check_shapes, product_check_shapes, convolution_check_shapes, cholesky_check_shapes,
-    attention_check_shapes, mha_check_shapes;
+    fusion_check_shapes, product_check_shapes, grouped_gemm_check_shapes, ragged_gemm_check_shapes,
+    convolution_check_shapes, cholesky_check_shapes, attention_check_shapes, mha_check_shapes;
 
 void product_decompose(Builder *b, const Op *op, Value **ports);
+void grouped_gemm_decompose(Builder *b, const Op *op, Value **ports);
 void mha_decompose(Builder *b, const Op *op, Value **ports);
 const char *mha_unsupported(const Op *op);
 void bitcast_decompose(Builder *b, const Op *op, Value **ports);
@@ -52,6 +53,9 @@ bool require_sizes(ShapeCheck *check, const Op *op, const Formula *lhs, Predicat
                    const Formula *rhs, const char *rule);
 /* Each entry of the attribute `name` is a different dimension, under `rank`. */
 bool are_dimensions(ShapeCheck *check, const Op *op, const char *name, Ints dimensions, int rank);
+
+/* The element types and the precision of a product whose first two operands are its matrices. */
+bool check_product_elements(Module *m, const Op *op, const Type *result);
 
 /* `{attrs}? : type to type`, for the first operand and the result. Other operands are indices. */
 bool parse_cast_types(Parser *p, OpState *state);

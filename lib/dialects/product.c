@@ -10,10 +10,16 @@ static Product read_record(const Attr *numbers) {
 }
 
 static Product read_dimension_numbers(Module *m, const Op *op) {
+  static const int64_t dimensions[] = {0, 1};
+  Ints first = {dimensions, 1}, second = {dimensions + 1, 1};
+  if (op->kind == OP_GROUPED_GEMM)
+    return (Product){.contracting = {second, first}};
+  if (op->kind == OP_RAGGED_GEMM)
+    return (Product){.batch[RHS] = first, .contracting = {second, second}};
   if (op->kind != OP_DOT)
     return read_record(op_attr(op, "dot_dimension_numbers"));
-  return (Product){.contracting = {ints_intern(m, INTS(type_rank(operand_type(op, LHS)) - 1)),
-                                   ints_intern(m, INTS(0))}};
+  return (Product){
+      .contracting = {ints_intern(m, INTS(type_rank(operand_type(op, LHS)) - 1)), first}};
 }
 
 static Product with_free_dimensions(Module *m, Product product, int lhs_rank, int rhs_rank) {
@@ -35,6 +41,17 @@ Product product_of(Module *m, const Op *op) {
 
 Product product_from(Module *m, const Attr *numbers, int lhs_rank, int rhs_rank) {
   return with_free_dimensions(m, read_record(numbers), lhs_rank, rhs_rank);
+}
+
+const Attr *dot_general_attrs(Module *m, const Op *op, Product product) {
+  const Attr *fields[4];
+  for (int side = LHS; side <= RHS; side++) {
+    fields[side] = attr_dense_array(m, 64, product.batch[side]);
+    fields[2 + side] = attr_dense_array(m, 64, product.contracting[side]);
+  }
+  return DICTIONARY(m, {"dot_dimension_numbers", attr_record(m, &dot_record, fields)},
+                    {"precision_config", op_attr(op, "precision_config")},
+                    {"allow_tf32", op_attr(op, "allow_tf32")}, {"tuning", op_attr(op, "tuning")});
 }
 
 const Type *accumulator_type(Module *m, const Type *operand, const Type *result) {
@@ -109,7 +126,7 @@ static bool check_sizes(ShapeCheck *check, const Op *op, int output) {
   return ok;
 }
 
-static bool check_elements(Module *m, const Op *op, const Type *result) {
+bool check_product_elements(Module *m, const Op *op, const Type *result) {
   const Type *lhs = operand_type(op, LHS)->element, *rhs = operand_type(op, RHS)->element;
   bool both_fp8 = lhs->format && rhs->format && lhs->format->bits == 8 && rhs->format->bits == 8;
   if ((lhs != rhs && !both_fp8) || lhs->kind != result->kind)
@@ -199,7 +216,7 @@ bool product_check_shapes(ShapeCheck *check, const Op *op) {
   int output = op_port_named(op, "output"), addend = addend_port(op);
   const Type *element = port_type(op, output)->element;
   if (!check_dimension_numbers(check, op) || !check_sizes(check, op, output) ||
-      !check_elements(check->m, op, element))
+      !check_product_elements(check->m, op, element))
     return false;
   if (addend >= 0 && port_type(op, addend)->element->kind != element->kind)
     return op_error(check->m, op, "expects %s to hold numbers of the output's kind",
@@ -243,18 +260,15 @@ static Value *build_dot(Builder *b, const Op *op, Value **ports, const Type *typ
   Module *m = b->m;
   Product product = product_of(m, op);
   Value *operands[2];
-  const Attr *fields[4];
+  Product plain = product;
   for (int side = LHS; side <= RHS; side++) {
     Product repeated = product;
     operands[side] = repeat_for_batches(b, op, ports, &repeated, side);
-    fields[side] = attr_dense_array(m, 64, repeated.batch[side]);
-    fields[2 + side] = attr_dense_array(m, 64, repeated.contracting[side]);
+    plain.batch[side] = repeated.batch[side];
+    plain.contracting[side] = repeated.contracting[side];
   }
   return build_value(b, OP_DOT_GENERAL, (Values){operands, 2}, type,
-                     DICTIONARY(m, {"dot_dimension_numbers", attr_record(m, &dot_record, fields)},
-                                {"precision_config", op_attr(op, "precision_config")},
-                                {"allow_tf32", op_attr(op, "allow_tf32")},
-                                {"tuning", op_attr(op, "tuning")}));
+                     dot_general_attrs(m, op, plain));
 }
 
 static Value *build_scale(Builder *b, Value *value, double real, double imaginary) {

@@ -4,6 +4,10 @@
 const char *port_name(Module *m, const Op *op, int port) {
   const OperandSpec *specs = op_info(op)->operands;
   Span groups[MAX_GROUPS];
+  int repeat;
+  const OperandSpec *repeated = op_has(op, REPEATS) ? op_port_spec(op, port, &repeat) : NULL;
+  if (repeated)
+    return format(&m->arena, "%s of group %d", repeated->name, repeat);
   if (specs && op_groups(op, groups))
     for (int i = 0; specs[i].name; i++)
       if (groups[i].count == 1 && groups[i].first == port)
@@ -20,6 +24,7 @@ static bool attr_fits(const Attr *attr, const AttrSpec *spec) {
   switch (spec->is) {
   case IS_ANY: return true;
   case IS_UNIT: return attr->kind == ATTR_UNIT;
+  case IS_FLAG: return attr->kind == ATTR_UNIT || attr_fits(attr, &(AttrSpec){.is = IS_BOOL});
   case IS_BOOL: return attr->kind == ATTR_INTEGER && type_is_bool(attr->type);
   case IS_INTEGER: return attr->kind == ATTR_INTEGER && !type_is_bool(attr->type);
   case IS_FLOAT: return attr->kind == ATTR_FLOAT;
@@ -47,8 +52,9 @@ static bool attr_fits(const Attr *attr, const AttrSpec *spec) {
 
 const char *attr_spec_text(Arena *arena, const AttrSpec *spec) {
   static const char *const plain[] = {
-      "any attribute", "a unit", "true or false", "an integer",     "a float",           "a string",
-      "a symbol",      "a type", "an array",      "dense elements", "a list of integers"};
+      "any attribute", "a unit",   "true or false",  "a unit, true or false",
+      "an integer",    "a float",  "a string",       "a symbol",
+      "a type",        "an array", "dense elements", "a list of integers"};
   const EnumInfo *enumeration = spec->info;
   const RecordInfo *record = spec->info;
   if (spec->is == IS_RECORD)
@@ -141,11 +147,17 @@ static bool verify_port(Module *m, const Op *op, const OperandSpec *spec, int po
 static bool wrong_ports(Module *m, const Op *op) {
   Text names = {.arena = &m->arena};
   for (const OperandSpec *spec = op_info(op)->operands; spec && spec->name; spec++)
-    text_printf(&names, "%s%s%s", names.length ? ", " : "", spec->name,
-                (const char *[]){"", "?", "..."}[spec->arity]);
+    if (!spec->given_if || op_flag(op, spec->given_if))
+      text_printf(&names, "%s%s%s", names.length ? ", " : "", spec->name,
+                  (const char *[]){"", "?", "..."}[spec->arity]);
+  const char *how = op_has(op, SEGMENTS) ? " as 'operandSegmentSizes' divides them" : "";
+  if (op_has(op, REPEATS))
+    how = op_on_buffers(op) && op->result_count
+              ? " for each group, and no result"
+              : format(&m->arena, " for each group, but group %d is incomplete",
+                       op_on_buffers(op) ? op_repeats(op) : MIN(op_repeats(op), op->result_count));
   return op_error(m, op, "expects (%s)%s, found %d operand%s and %d result%s", text_string(&names),
-                  op_has(op, SEGMENTS) ? " as 'operandSegmentSizes' divides them" : "",
-                  op->operand_count, plural((size_t)op->operand_count), op->result_count,
+                  how, op->operand_count, plural((size_t)op->operand_count), op->result_count,
                   plural((size_t)op->result_count));
 }
 
@@ -161,6 +173,12 @@ static bool verify_ports(Module *m, const Op *op) {
   if (info->regions != ANY_NUMBER && op->region_count != info->regions)
     return op_error(m, op, "expects %d region%s, found %d", info->regions,
                     plural((size_t)info->regions), op->region_count);
+  if (op_has(op, REPEATS)) {
+    for (int port = 0; port < op_port_count(op); port++)
+      if (!verify_port(m, op, op_port_spec(op, port, NULL), port))
+        return false;
+    return true;
+  }
   for (int i = 0; info->operands && info->operands[i].name; i++)
     for (int port = groups[i].first; port < groups[i].first + groups[i].count; port++)
       if (!verify_port(m, op, &info->operands[i], port))

@@ -16,6 +16,8 @@ void evaluate_elementwise(Ports ports);
 /* Constants, iota and the ops that move elements. */
 void evaluate_movement(Ports ports);
 void evaluate_product(Ports ports);
+/* False, after an error, if a group size is out of range. */
+bool evaluate_ragged_product(Ports ports);
 /* `captured` maps each value that the region takes from outside to its one element. */
 void evaluate_reduce(Ports ports, const Map *captured);
 

@@ -151,7 +151,10 @@ static void evaluate_plain(const Interpreter *it, Ports ports) {
 static bool evaluate(const Interpreter *it, Ports ports, const Noise *operands, Noise *results) {
   if (ports.op->kind == OP_ATTENTION)
     return evaluate_attention(ports, noise_of_operands(ports.op, operands), results);
-  evaluate_plain(it, ports);
+  if (ports.op->kind != OP_RAGGED_GEMM)
+    evaluate_plain(it, ports);
+  else if (!evaluate_ragged_product(ports))
+    return false;
   for (int i = 0; i < ports.op->result_count; i++)
     results[i] = noise_after(ports, ports.op->operand_count + i, operands);
   return true;

@@ -52,7 +52,8 @@ bool noise_is_exact(const Op *op) {
   case OP_NEGATE:
   case OP_REAL:
   case OP_SELECT: return true;
-  case OP_DOT_GENERAL: return false;
+  case OP_DOT_GENERAL:
+  case OP_RAGGED_GEMM: return false;
   case OP_REDUCE:
     FOR_EACH_OP (nested, op_body(op))
       if (nested->result_count && epsilon_of(nested->results->type->element) &&
@@ -120,6 +121,7 @@ static bool keeps_rows(Ports ports, const Array *result) {
   case OP_DYNAMIC_RESHAPE:
   case OP_RESHAPE:
     return ports.at->rank && ports.at->sizes[ports.at->rank - 1] == result->sizes[last];
+  case OP_RAGGED_GEMM:
   case OP_DOT_GENERAL: return product_of(ports.m, op).free[RHS].count;
   default: return op_has(op, ELEMENTWISE);
   }
@@ -165,10 +167,10 @@ Noise noise_after(Ports ports, int port, const Noise *each) {
   else if (op->kind != OP_CONVERT && !noise_is_exact(op))
     operands.shift = 0;
   /* After a softmax, a product's rows differ in size, as they do once divided by their sums. */
-  if (op->kind == OP_DOT_GENERAL && operands.spread)
+  bool is_product = op->kind == OP_DOT_GENERAL || op->kind == OP_RAGGED_GEMM;
+  if (is_product && operands.spread)
     operands.by_rows = each[LHS].spread && !needs_spread(each[LHS]) && !each[RHS].spread;
-  if (op->kind == OP_DOT_GENERAL ? operands.spread > 0
-                                 : op->kind == OP_DIVIDE && operands.spread > 1)
+  if (is_product ? operands.spread > 0 : op->kind == OP_DIVIDE && operands.spread > 1)
     operands.spread = fmax(operands.spread, spread_of(result));
   operands.by_rows = operands.by_rows && keeps_rows(ports, result);
   return noise_is_exact(op) ? operands : after_rounding(ports, port, operands);

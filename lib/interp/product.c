@@ -1,10 +1,11 @@
-/* dot_general. Operands become batches of matrices, which are multiplied a panel at a time in the
- * widest type of their kind: f64, complex<f64> or 64-bit integers. */
+/* dot_general and ragged_gemm. Operands become batches of matrices, which are multiplied a panel at
+ * a time in the widest type of their kind: f64, complex<f64> or 64-bit integers. */
 #include "dialects/product.h"
 #include "evaluate.h"
 #include "runtime/parallel.h"
 
 #include <cblas.h>
+#include <inttypes.h>
 
 enum { PANEL = 2048, PANEL_DEPTH = 1024 };
 
@@ -106,6 +107,28 @@ static Panel largest_panel(Arena *scratch, const Array *matrices, int64_t rows, 
   return panel;
 }
 
+/* Each has three dimensions: the batch, rows and columns. */
+static void multiply(const Arena *like, const Array *a, const Array *b, const Array *c) {
+  Arena scratch = arena_like(like);
+  Panel of_a = largest_panel(&scratch, a, PANEL, PANEL_DEPTH);
+  Panel of_b = largest_panel(&scratch, b, PANEL_DEPTH, PANEL);
+  Panel of_c = largest_panel(&scratch, c, PANEL, PANEL);
+  for (int64_t batch = 0; batch < c->sizes[0]; batch++)
+    for (int64_t row = 0; row < c->sizes[1]; row += PANEL)
+      for (int64_t column = 0; column < c->sizes[2]; column += PANEL) {
+        Panel sums = part_of(c, of_c, batch, row, column);
+        memset(sums.wide, 0, (size_t)(sums.rows * sums.columns * wide_bytes(c->element)));
+        for (int64_t k = 0; k < a->sizes[2]; k += PANEL_DEPTH) {
+          Panel x = part_of(a, of_a, batch, row, k), y = part_of(b, of_b, batch, k, column);
+          for_rows(&x, widen_rows);
+          for_rows(&y, widen_rows);
+          accumulate(&x, &y, &sums);
+        }
+        for_rows(&sums, round_rows);
+      }
+  arena_destroy(&scratch);
+}
+
 void evaluate_product(Ports ports) {
   Product p = product_of(ports.m, ports.op);
   Arena *scratch = ports.scratch;
@@ -115,20 +138,31 @@ void evaluate_product(Ports ports) {
       gather(scratch, &ports.at[RHS], (Ints[]){p.batch[RHS], p.contracting[RHS], p.free[RHS]});
   Array c =
       array_dense(ports.at[2].element, ports.at[2].data, INTS(a.sizes[0], a.sizes[1], b.sizes[2]));
-  Panel of_a = largest_panel(scratch, &a, PANEL, PANEL_DEPTH);
-  Panel of_b = largest_panel(scratch, &b, PANEL_DEPTH, PANEL);
-  Panel of_c = largest_panel(scratch, &c, PANEL, PANEL);
-  for (int64_t batch = 0; batch < c.sizes[0]; batch++)
-    for (int64_t row = 0; row < c.sizes[1]; row += PANEL)
-      for (int64_t column = 0; column < c.sizes[2]; column += PANEL) {
-        Panel sums = part_of(&c, of_c, batch, row, column);
-        memset(sums.wide, 0, (size_t)(sums.rows * sums.columns * wide_bytes(c.element)));
-        for (int64_t k = 0; k < a.sizes[2]; k += PANEL_DEPTH) {
-          Panel x = part_of(&a, of_a, batch, row, k), y = part_of(&b, of_b, batch, k, column);
-          for_rows(&x, widen_rows);
-          for_rows(&y, widen_rows);
-          accumulate(&x, &y, &sums);
-        }
-        for_rows(&sums, round_rows);
-      }
+  multiply(scratch, &a, &b, &c);
+}
+
+static Array rows_of(const Array *matrix, int64_t first, int64_t count) {
+  return array_dense(matrix->element, matrix->data + first * matrix->steps[0],
+                     INTS(1, count, matrix->sizes[1]));
+}
+
+bool evaluate_ragged_product(Ports ports) {
+  const Array *weights = &ports.at[RHS], *sizes = &ports.at[GROUP_SIZES], *output = sizes + 1;
+  int64_t first = 0, rows = output->sizes[0];
+  for (int64_t group = 0; group < sizes->sizes[0]; group++) {
+    int64_t size = scalar_load(sizes->element, sizes->data + group * sizes->steps[0]).integer;
+    if (size < 0 || size > rows - first)
+      return diag_error(ports.m->diag, op_loc(ports.op),
+                        "a group size is out of range: group %" PRId64 " has %" PRId64
+                        " rows, and must have from 0 to the %" PRId64 " that are left of %" PRId64,
+                        group, size, rows - first, rows);
+    Array a = rows_of(&ports.at[LHS], first, size), c = rows_of(output, first, size);
+    Array b = array_dense(weights->element, weights->data + group * weights->steps[0],
+                          INTS(1, weights->sizes[1], weights->sizes[2]));
+    multiply(ports.scratch, &a, &b, &c);
+    first += size;
+  }
+  Array rest = rows_of(output, first, rows - first);
+  array_set_bytes(&rest, 0);
+  return true;
 }

@@ -73,6 +73,11 @@ int64_t op_integer(const Op *op, const char *name, int64_t otherwise) {
   return attr ? attr_integer_value(attr) : otherwise;
 }
 
+bool op_flag(const Op *op, const char *name) {
+  const Attr *flag = op_attr(op, name);
+  return flag && (flag->kind == ATTR_UNIT || flag->bits);
+}
+
 double op_float(const Op *op, const char *name, double otherwise) {
   const Attr *attr = op_attr(op, name);
   return attr ? attr_float_value(attr) : otherwise;

@@ -94,12 +94,35 @@ static const OperandSpec *operand_specs(const Op *op) {
   return op_info(op)->operands ? op_info(op)->operands : none;
 }
 
+static bool is_given(const Op *op, const OperandSpec *spec) {
+  return !spec->given_if || op_flag(op, spec->given_if);
+}
+
+/* How many ports each repeat has on this side. */
+static int period_of(const Op *op, Side side) {
+  int period = 0;
+  for (const OperandSpec *spec = operand_specs(op); spec->name; spec++)
+    period += side_of(spec, on_values(op)) == side && is_given(op, spec);
+  return period;
+}
+
+static bool divide_first_repeat(const Op *op, const OperandSpec *specs, Span *groups) {
+  int next[] = {[OPERANDS] = 0, [RESULTS] = op->operand_count}, repeats = op_repeats(op);
+  for (int i = 0; specs[i].name; i++)
+    if (is_given(op, &specs[i]))
+      groups[i] = (Span){next[side_of(&specs[i], on_values(op)) == RESULTS]++, 1};
+  return repeats && op->operand_count == repeats * next[OPERANDS] &&
+         op->result_count == repeats * (next[RESULTS] - op->operand_count);
+}
+
 bool op_groups(const Op *op, Span groups[MAX_GROUPS]) {
   const OperandSpec *specs = operand_specs(op);
   for (int i = 0; specs[i].name; i++)
     groups[i] = (Span){0};
   if (op_has(op, SEGMENTS))
     return divide_by_segments(op, specs, groups);
+  if (op_has(op, REPEATS))
+    return divide_first_repeat(op, specs, groups);
   bool values = on_values(op);
   int extra = op_info(op)->results;
   if (!divide(specs, values, OPERANDS, (Span){0, op->operand_count}, groups))
@@ -119,18 +142,43 @@ int op_port_named(const Op *op, const char *name) {
   return -1;
 }
 
+int op_repeats(const Op *op) {
+  int period = op_has(op, REPEATS) ? period_of(op, OPERANDS) : 0;
+  return period ? op->operand_count / period : 1;
+}
+
+int op_repeated_port(const Op *op, int spec, int repeat) {
+  Span groups[MAX_GROUPS];
+  op_groups(op, groups);
+  Side side = side_of(&operand_specs(op)[spec], on_values(op));
+  return groups[spec].count ? groups[spec].first + repeat * period_of(op, side) : -1;
+}
+
+const OperandSpec *op_port_spec(const Op *op, int port, int *repeat) {
+  const OperandSpec *specs = operand_specs(op);
+  Span groups[MAX_GROUPS];
+  if (!op_groups(op, groups))
+    return NULL;
+  bool is_result = port >= op->operand_count;
+  int period = op_has(op, REPEATS) ? period_of(op, is_result ? RESULTS : OPERANDS) : 0;
+  int earlier = period ? (port - is_result * op->operand_count) / period : 0;
+  port -= earlier * period;
+  if (repeat)
+    *repeat = earlier;
+  for (int i = 0; specs[i].name; i++)
+    if (port >= groups[i].first && port < groups[i].first + groups[i].count)
+      return &specs[i];
+  return NULL;
+}
+
 Access op_access(const Op *op, int port) {
   if (op_has(op, LAUNCHES))
     return (Access)attr_ints(op_attr(op, "access")).at[port];
-  const OperandSpec *specs = operand_specs(op);
-  Span groups[MAX_GROUPS];
-  if (op->foreign || !op_groups(op, groups))
+  if (op->foreign)
     return READ_WRITE;
-  for (int i = 0; specs[i].name; i++) {
-    if (port < groups[i].first || port >= groups[i].first + groups[i].count)
-      continue;
-    bool unread = specs[i].scaled_by && op_float(op, specs[i].scaled_by, 0) == 0;
-    return unread ? specs[i].access & ~READ : specs[i].access;
-  }
-  return NO_ACCESS;
+  const OperandSpec *spec = op_port_spec(op, port, NULL);
+  if (!spec)
+    return op_groups(op, (Span[MAX_GROUPS]){0}) ? NO_ACCESS : READ_WRITE;
+  bool unread = spec->scaled_by && op_float(op, spec->scaled_by, 0) == 0;
+  return unread ? spec->access & ~READ : spec->access;
 }

@@ -106,6 +106,7 @@ static Scalar random_scalar(const Draw *draw, uint64_t bits, bool first) {
   int64_t integer = 1;
   switch (draw->kind) {
   case DRAW_LENGTH: integer = random_length(bits, draw->most, first); break;
+  case DRAW_PARTS: break;
   case DRAW_INDEX: integer = (int64_t)(bits % (uint64_t)(draw->most + 1)); break;
   case DRAW_FACTOR:
     return (Scalar){integer, draw->around * random_real(bits, (RandomRange){.positive = true})};
@@ -115,11 +116,48 @@ static Scalar random_scalar(const Draw *draw, uint64_t bits, bool first) {
   return (Scalar){integer, (double)integer};
 }
 
+static bool is_drawn(const Draw *draw, int64_t byte) {
+  return byte >= draw->begin && byte < draw->end;
+}
+
+/* Of three or more parts, one is empty for certain. */
+static int64_t part_weight(uint64_t seed, int64_t part, int64_t parts) {
+  uint64_t bits = random_derive(seed, (uint64_t)part + 2), root = 1 + (bits >> 56);
+  int64_t chosen = (int64_t)(random_derive(seed, 1) % (uint64_t)parts);
+  bool empty = part == chosen ? parts > 2 : part != (chosen + 1) % parts && bits % 8 == 0;
+  return empty ? 0 : (int64_t)(root * root);
+}
+
+static void redraw_parts(const Array *array, const char *root, uint64_t seed, const Draw *draw) {
+  int64_t parts = 0, weights = 0, part = 0, reached = 0, given = 0;
+  FOR_EACH_ROW (rows, array, array)
+    for (int64_t i = 0; i < rows.length; i++)
+      parts += is_drawn(draw, rows.at[0] + i * rows.step[0] - root);
+  for (int64_t i = 0; i < parts; i++)
+    weights += part_weight(seed, i, parts);
+  uint64_t bits = random_derive(seed, 0);
+  int64_t total = draw->most - (bits >> 63 ? (int64_t)(bits % (uint64_t)(draw->most / 16 + 1)) : 0);
+  FOR_EACH_ROW (rows, array, array)
+    for (int64_t i = 0; weights && i < rows.length; i++) {
+      char *at = rows.at[0] + i * rows.step[0];
+      if (!is_drawn(draw, at - root))
+        continue;
+      reached += part_weight(seed, part++, parts);
+      int64_t size = (int64_t)((__int128)total * reached / weights) - given;
+      scalar_store(array->element, at, (Scalar){size, (double)size});
+      given += size;
+    }
+}
+
 void random_redraw(const Array *array, const char *root, uint64_t seed, const Draw *draw) {
+  if (draw->kind == DRAW_PARTS) {
+    redraw_parts(array, root, seed, draw);
+    return;
+  }
   FOR_EACH_ROW (rows, array, array)
     for (int64_t i = 0; i < rows.length; i++) {
       char *at = rows.at[0] + i * rows.step[0];
-      if (at - root >= draw->begin && at - root < draw->end)
+      if (is_drawn(draw, at - root))
         scalar_store(
             array->element, at,
             random_scalar(draw, random_derive(seed, (uint64_t)(at - root)), at == array->data));

@@ -26,7 +26,7 @@ static bool read_limit(const Run *run, const Attr *terms, int64_t *limit) {
 }
 
 static bool read_draw(const Run *run, const Attr *hint, Draw *draw) {
-  static const char *const kinds[] = {"length", "index", "factor", "flag", "bits"};
+  static const char *const kinds[] = {"length", "parts", "index", "factor", "flag", "bits"};
   if (hint->kind != ATTR_DICTIONARY)
     return false;
   const Attr *kind = dictionary_get(hint, "kind"), *bytes = dictionary_get(hint, "bytes");

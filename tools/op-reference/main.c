@@ -40,7 +40,11 @@ static void print_operands(Arena *arena, const OpInfo *info) {
     const char *type = spec->elements ? elements_text(arena, spec->elements) : types[spec->takes];
     printf("%s%s`%s%s`%s%s%s", separator(spec == info->operands), bold, spec->name,
            (const char *[]){"", "?", "..."}[spec->arity], bold, type ? ": " : "", type ? type : "");
+    if (spec->given_if)
+      printf(", with `%s`", spec->given_if);
   }
+  if (info->traits & REPEATS)
+    printf("<br>for each group");
 }
 
 static void print_attributes(Arena *arena, const OpInfo *info) {
