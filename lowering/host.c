@@ -80,21 +80,36 @@ Value *host_size(Kernel *k, const Index *size) {
   return sum;
 }
 
-/* Launches run one after the other, so fusions can share a buffer of a fixed size. */
+Value *host_if_running(Kernel *k, Value *count) {
+  Value *usual = k->lowering->is_usual, *none = host_constant(k, 0);
+  if (!usual)
+    return count;
+  return build_value(&k->host, OP_ARITH_SELECT,
+                     k->assumptions.count ? VALUES(usual, count, none) : VALUES(usual, none, count),
+                     count->type, NULL);
+}
+
+static Value *allocate(Kernel *k, const Type *type, Values sizes) {
+  const Attr *segments = attr_dense_array(k->m, 32, INTS((int64_t)sizes.count, 0));
+  return build_value(&k->host, OP_ALLOC, sizes, type,
+                     DICTIONARY(k->m, {"operandSegmentSizes", segments}));
+}
+
+/* Launches run one after the other, so requests of a fixed size are views of one buffer, which
+ * grows to hold the largest. */
 Value *host_scratch(Kernel *k, Value *count, const Type *element, int field) {
   Module *m = k->m;
-  int64_t length = DYNAMIC;
-  bool fixed = constant_integer(count, &length);
-  const Type *type = type_memref(
-      m, INTS(length),
-      element->format && element->format->bits < 32 ? type_float(m, FORMAT_F32) : element);
-  const Attr *key = DICTIONARY(m, {"type", attr_type(m, type)}, {"field", attr_i64(m, field)});
-  void **slot = map_slot_of(&m->arena, &k->lowering->scratch, key);
-  if (!*slot || !fixed)
-    *slot = build_value(
-        &k->host, OP_ALLOC, (Values){&count, !fixed}, type,
-        DICTIONARY(m, {"operandSegmentSizes", attr_dense_array(m, 32, INTS(!fixed, 0))}));
-  return *slot;
+  int64_t length;
+  if (!constant_integer(count, &length))
+    return allocate(k, type_memref(m, INTS(DYNAMIC), element), VALUES(host_if_running(k, count)));
+  int64_t bytes = saturating_multiply(length, element_bytes(element));
+  const Type *room = type_memref(m, INTS(bytes), type_integer(m, 8));
+  void **slot = map_slot_of(&m->arena, &k->lowering->scratch, attr_i64(m, field));
+  Value *shared = *slot = *slot ? *slot : allocate(k, room, NO_VALUES);
+  if (shared->type->shape.at[0] < bytes)
+    shared->type = room;
+  return build_value(&k->host, OP_MEMREF_VIEW, VALUES(shared, host_constant(k, 0)),
+                     type_memref(m, INTS(length), element), NULL);
 }
 
 Value *host_zeroed_words(Kernel *k) {

@@ -96,6 +96,8 @@ Value *host_at_most(Kernel *k, Value *value, int64_t most);
 Value *host_symbol(Kernel *k, const Size *size);
 Value *host_size(Kernel *k, const Index *size);
 Value *host_processors(Kernel *k);
+/* Of a variant and the general kernel, one runs. For the other this gives 0. */
+Value *host_if_running(Kernel *k, Value *count);
 /* A buffer for what one launch of a fusion leaves to the next. `field` tells several apart. */
 Value *host_scratch(Kernel *k, Value *count, const Type *element, int field);
 /* A few i32s that every fusion finds at zero, and must leave so. */

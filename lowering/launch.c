@@ -41,7 +41,7 @@ static const Attr *header_symbol(Kernel *k, const char *name) {
   return *slot;
 }
 
-static const char *declaration(Kernel *k, Parameter parameter, bool in_entry) {
+static const char *declaration(Kernel *k, Parameter parameter, bool in_entry, bool restricted) {
   const Type *type = parameter.value->type;
   if (type->kind == TYPE_INDEX)
     return format(k->arena, "i64 %s", parameter.name);
@@ -50,21 +50,23 @@ static const char *declaration(Kernel *k, Parameter parameter, bool in_entry) {
                   in_entry ? "const __grid_constant__ TensorMap %s" : "const TensorMap &%s",
                   parameter.name);
   return format(k->arena, "%s%s *%s%s", parameter.access & WRITE ? "" : "const ",
-                stored_type(k, type->element), in_entry ? "__restrict__ " : "", parameter.name);
+                stored_type(k, type->element), restricted ? "__restrict__ " : "", parameter.name);
 }
 
+/* Loads through a restricted pointer could move above the wait for an earlier launch. */
 static const char *kernel_text(Kernel *k, const Launch *launch, const char *name) {
   Text text = {.arena = k->arena};
   text_printf(&text, "namespace for_%s {\nstruct Problem {\n", name);
   for (size_t i = 0; i < k->parameters.count; i++)
-    text_printf(&text, "  %s;\n", declaration(k, k->parameters.at[i], false));
+    text_printf(&text, "  %s;\n", declaration(k, k->parameters.at[i], false, false));
   text_printf(&text, "\n%s};\n}\n\nextern \"C\" __global__ void __launch_bounds__(%d%s)",
               text_string(&k->problem), launch->threads, launch->alone ? ", 1" : "");
   if (launch->cluster > 1)
     text_printf(&text, " __cluster_dims__(%d, 1, 1)", launch->cluster);
   text_printf(&text, "\n%s(", name);
   for (size_t i = 0; i < k->parameters.count; i++)
-    text_printf(&text, "%s\n    %s", i ? "," : "", declaration(k, k->parameters.at[i], true));
+    text_printf(&text, "%s\n    %s", i ? "," : "",
+                declaration(k, k->parameters.at[i], true, !launch->starts_early));
   text_printf(&text, ") {\n  %s(for_%s::Problem{", launch->function, name);
   for (size_t i = 0; i < k->parameters.count; i++)
     text_printf(&text, "%s%s", i ? ", " : "", k->parameters.at[i].name);
@@ -88,28 +90,18 @@ static const Attr *kernel_symbol(Kernel *k, const Launch *launch) {
                                     attr_array(m, headers, k->headers.count));
 }
 
-/* Of a variant and the general kernel, one gets no blocks. */
-static Value *guard_blocks(Kernel *k, Value *blocks) {
-  Value *usual = k->lowering->is_usual, *none = host_constant(k, 0);
-  if (!usual)
-    return blocks;
-  return build_value(&k->host, OP_ARITH_SELECT,
-                     k->assumptions.count ? VALUES(usual, blocks, none)
-                                          : VALUES(usual, none, blocks),
-                     blocks->type, NULL);
-}
-
 bool kernel_launch(Kernel *k, Launch launch) {
   Module *m = k->m;
   if (k->failed)
     return false;
+  launch.starts_early &= target_starts_early(k->target);
   Value *blocks = launch.alone ? launch.blocks
                                : host_apply(k, OP_MINSI, launch.blocks,
                                             host_constant(k, most_blocks(launch.threads)));
   size_t count = LAUNCH_ARGUMENTS + k->parameters.count;
   Value **operands = NEW(k->arena, Value *, count);
   int64_t *access = NEW(k->arena, int64_t, count);
-  operands[LAUNCH_GRID] = guard_blocks(k, blocks);
+  operands[LAUNCH_GRID] = host_if_running(k, blocks);
   operands[LAUNCH_FLOPS] = launch.flops ? host_size(k, launch.flops) : host_constant(k, 0);
   for (size_t i = 0; i < k->parameters.count; i++) {
     operands[LAUNCH_ARGUMENTS + i] = k->parameters.at[i].value;
@@ -122,6 +114,7 @@ bool kernel_launch(Kernel *k, Launch launch) {
                  {"block", attr_i64(m, launch.threads)},
                  {"cluster", launch.cluster > 1 ? attr_i64(m, launch.cluster) : NULL},
                  {"shared_bytes", launch.shared_bytes ? attr_i64(m, launch.shared_bytes) : NULL},
+                 {"starts_early", launch.starts_early ? attr_unit(m) : NULL},
                  {"choice", attr_string(m, launch.choice)}, {"tuning", launch.tuning},
                  {"step", attr_i64(m, k->lowering->step)}));
   return true;

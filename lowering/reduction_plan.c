@@ -122,9 +122,13 @@ bool lower_reduction(Kernel *k) {
   Value *count = host_apply(k, OP_MULI, slices, host_size(k, r.rows));
   OpList reduces = r.phases.at[0].reduces;
   for (size_t i = 0; i < reduces.count; i++)
-    for (int j = 0; j < reduces.at[i]->result_count; j++)
-      PUSH(k->arena, partials,
-           host_scratch(k, count, reduces.at[i]->results[j].type->element, (int)partials.count));
+    for (int j = 0; j < reduces.at[i]->result_count; j++) {
+      const Type *element = reduces.at[i]->results[j].type->element;
+      if (element->format && element->format->bits < 32)
+        element = type_float(k->m, FORMAT_F32);
+      Value *partial = host_scratch(k, count, element, (int)partials.count);
+      PUSH(k->arena, partials, partial);
+    }
   r.part = SLICES;
   r.partials = partials.at;
   if (!lower_part(&r))

@@ -52,10 +52,11 @@ const char *box_parameter(Kernel *k, const Boxed *boxed, Ints shape, Access acce
     operands[1 + i] = k->assumptions.count ? size : host_at_least(k, size, 1);
     operands[1 + boxed->rank + i] = host_size(k, boxed->strides[i]);
   }
-  Value *map = build_value(
-      &k->host, OP_TENSOR_MAP, (Values){operands, 1 + 2 * (size_t)boxed->rank}, type_tensor_map(m),
-      DICTIONARY(m, {"box", attr_dense_array(m, 64, shape)},
-                 {"offset", boxed->offset ? attr_i64(m, boxed->offset) : NULL}));
+  Value *map = build_value(&k->host, OP_TENSOR_MAP, (Values){operands, 1 + 2 * (size_t)boxed->rank},
+                           type_tensor_map(m),
+                           DICTIONARY(m, {"box", attr_dense_array(m, 64, shape)},
+                                      {"offset", boxed->offset ? attr_i64(m, boxed->offset) : NULL},
+                                      {"tf32", boxed->tf32 ? attr_unit(m) : NULL}));
   return kernel_parameter(k, map, access);
 }
 

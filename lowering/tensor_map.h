@@ -10,6 +10,7 @@ typedef struct Boxed {
   int first_broadcast; /* From this axis on, one with a stride of 0 becomes one of size 1. */
   const Index *sizes[MAX_MAP_RANK], *strides[MAX_MAP_RANK];
   int64_t offset;
+  bool tf32; /* Copies round f32 elements to tf32. */
 } Boxed;
 
 /* Completes the rest of `boxed`, and returns whether TMA can reach it. */

@@ -39,5 +39,8 @@ typedef struct Target {
 
 static inline bool target_is_nvidia(const Target *target) { return target->family >= AMPERE; }
 
+/* Whether a launch can start while the one before it ends. */
+bool target_starts_early(const Target *target);
+
 /* Reports a name that is unknown, with those that are known. */
 const Target *target_find(Module *m, Loc loc, const char *name);

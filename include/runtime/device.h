@@ -23,6 +23,7 @@ typedef struct Launch {
   void **arguments; /* The address of each one's value. */
   const char *name;
   Loc loc;
+  bool starts_early; /* A device may ignore this. */
 } Launch;
 
 /* Innermost dimension first. Strides are in elements. */
@@ -30,6 +31,7 @@ typedef struct TensorMap {
   char *address;
   int rank;
   int64_t element_bytes, sizes[MAX_MAP_RANK], strides[MAX_MAP_RANK], box[MAX_MAP_RANK];
+  bool tf32;
   Loc loc;
 } TensorMap;
 

@@ -130,6 +130,9 @@ bool tensor_map_verify(Module *m, const Op *op) {
   if (rank < 1 || rank > MAX_MAP_RANK || attr_list_length(op_attr(op, "box")) != rank)
     return op_error(m, op, "expects a size, a stride and a box for each of 1 to %d dimensions",
                     MAX_MAP_RANK);
+  if (op_attr(op, "tf32") && operand_type(op, 0)->element != type_float(m, FORMAT_F32))
+    return op_error(m, op, "expects a buffer of f32 with 'tf32', found %s",
+                    type_text(m, operand_type(op, 0)));
   return op->results->type == type_tensor_map(m) ||
          op_error(m, op, "expects to give a !hip.tensor_map");
 }

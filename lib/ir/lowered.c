@@ -1,5 +1,7 @@
 #include "ir/lowered.h"
 
+#include <stdlib.h>
+
 void kernel_source(Text *text, const Map *symbols, const Op *kernel, Map *included) {
   const Attr *headers = op_attr(kernel, "headers");
   for (size_t i = 0; i < attr_count(headers); i++) {
@@ -27,6 +29,10 @@ static const Target targets[] = {
     {"sm_100", AMPERE, 32, 148, 227 * KIB}, {"sm_103", AMPERE, 32, 148, 227 * KIB},
     {"sm_110", AMPERE, 32, 20, 227 * KIB},  {"sm_120", AMPERE, 32, 170, 99 * KIB},
 };
+
+bool target_starts_early(const Target *target) {
+  return target_is_nvidia(target) && strtol(target->name + strlen("sm_"), NULL, 10) >= 90;
+}
 
 const Target *target_find(Module *m, Loc loc, const char *name) {
   for (size_t i = 0; i < COUNT_OF(targets); i++)

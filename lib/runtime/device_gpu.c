@@ -4,6 +4,19 @@
 
 #include <stdlib.h>
 
+/* CUlaunchAttribute and CUlaunchConfig. */
+typedef struct LaunchAttribute {
+  int id;
+  _Alignas(8) int value[16];
+} LaunchAttribute;
+
+typedef struct LaunchConfig {
+  unsigned grid[3], block[3], shared_bytes;
+  void *stream;
+  LaunchAttribute *attributes;
+  unsigned attribute_count;
+} LaunchConfig;
+
 /* Each returns 0 or an error. CUDA's device addresses are 64-bit integers, passed as pointers are.
  */
 typedef struct Driver {
@@ -28,6 +41,7 @@ typedef struct Driver {
   int (*launch)(Kernel *kernel, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
                 unsigned block_y, unsigned block_z, unsigned shared_bytes, void *stream,
                 void **arguments, void **extra);
+  int (*launch_with)(const LaunchConfig *config, Kernel *kernel, void **arguments, void **extra);
   int (*encode_tiled)(void *map, int type, uint32_t rank, void *address, const uint64_t *sizes,
                       const uint64_t *byte_strides, const uint32_t *box, const uint32_t *steps,
                       int interleave, int swizzle, int promotion, int fill);
@@ -72,6 +86,7 @@ static const Import imports[] = {
     ALIKE(module_function, "ModuleGetFunction", ""),
     IMPORT(function_set, NULL, "cuFuncSetAttribute"),
     IMPORT(launch, "hipModuleLaunchKernel", "cuLaunchKernel"),
+    IMPORT(launch_with, NULL, "cuLaunchKernelEx"),
     IMPORT(encode_tiled, NULL, "cuTensorMapEncodeTiled"),
     IMPORT(stream_create, "hipStreamCreateWithFlags", "cuStreamCreate"),
     ALIKE(stream_destroy, "StreamDestroy", "_v2"),
@@ -91,7 +106,8 @@ static const Import imports[] = {
 /* From cuda.h. */
 enum { CUDA_PROCESSOR_COUNT = 16, CUDA_CAPABILITY_MAJOR = 75, CUDA_CAPABILITY_MINOR = 76 };
 enum { MAX_DYNAMIC_SHARED_BYTES = 8, NON_PORTABLE_CLUSTER_ALLOWED = 14, PORTABLE_CLUSTER = 8 };
-enum { MAP_UINT8 = 0, MAP_UINT16 = 1, MAP_UINT32 = 2, MAP_UINT64 = 4 };
+enum { MAP_UINT8 = 0, MAP_UINT16 = 1, MAP_UINT32 = 2, MAP_UINT64 = 4, MAP_TFLOAT32 = 11 };
+enum { PROGRAMMATIC_STREAM_SERIALIZATION = 6 };
 enum { INTERLEAVE_NONE = 0, SWIZZLE_128B = 3, PROMOTION_256B = 3, FILL_ZERO = 0 };
 enum { CAPTURE_THREAD_LOCAL = 1 }; /* HIP's too. */
 
@@ -172,7 +188,8 @@ static bool gpu_encode(Device *device, const TensorMap *map, void *encoded) {
     box[i] = (uint32_t)map->box[i];
     steps[i] = 1;
   }
-  int type = map->element_bytes == 1   ? MAP_UINT8
+  int type = map->tf32                 ? MAP_TFLOAT32
+             : map->element_bytes == 1 ? MAP_UINT8
              : map->element_bytes == 2 ? MAP_UINT16
              : map->element_bytes == 4 ? MAP_UINT32
                                        : MAP_UINT64;
@@ -183,11 +200,20 @@ static bool gpu_encode(Device *device, const TensorMap *map, void *encoded) {
                map->loc, "encode this tensor map");
 }
 
+static int start(const Gpu *gpu, const Launch *launch) {
+  unsigned grid = (unsigned)launch->grid, block = (unsigned)launch->block;
+  unsigned shared_bytes = (unsigned)launch->shared_bytes;
+  if (!launch->starts_early || !gpu->driver.launch_with)
+    return gpu->driver.launch(launch->kernel, grid, 1, 1, block, 1, 1, shared_bytes, gpu->stream,
+                              launch->arguments, NULL);
+  LaunchAttribute early = {PROGRAMMATIC_STREAM_SERIALIZATION, {1}};
+  LaunchConfig config = {{grid, 1, 1}, {block, 1, 1}, shared_bytes, gpu->stream, &early, 1};
+  return gpu->driver.launch_with(&config, launch->kernel, launch->arguments, NULL);
+}
+
 static bool enqueue(Gpu *gpu, const Launch *launches, size_t count) {
   for (const Launch *launch = launches; launch < launches + count; launch++) {
-    int error =
-        gpu->driver.launch(launch->kernel, (unsigned)launch->grid, 1, 1, (unsigned)launch->block, 1,
-                           1, (unsigned)launch->shared_bytes, gpu->stream, launch->arguments, NULL);
+    int error = start(gpu, launch);
     if (error)
       return check(gpu, error, launch->loc, format(gpu->device.arena, "launch @%s", launch->name));
   }

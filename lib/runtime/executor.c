@@ -101,7 +101,7 @@ static void *encode_map(Memory *memory, const Op *op) {
   const View *view = frame_view(frame, op->results);
   int64_t bytes = element_bytes(view->element);
   TensorMap map = {memory_address(memory, view) + op_integer(op, "offset", 0) * bytes,
-                   op->operand_count / 2, bytes, .loc = op_loc(op)};
+                   op->operand_count / 2, bytes, .tf32 = op_attr(op, "tf32"), .loc = op_loc(op)};
   for (int i = 0; i < map.rank; i++) {
     map.sizes[i] = frame_integer(frame, op_operand(op, 1 + i));
     map.strides[i] = frame_integer(frame, op_operand(op, 1 + map.rank + i));
@@ -134,7 +134,8 @@ bool executable_bind(const Executable *executable, Memory *memory, Launch *launc
                            count,
                            NEW(&memory->arena, void *, count),
                            attr_text(op_attr(op, "kernel")),
-                           op_loc(op)};
+                           op_loc(op),
+                           op_attr(op, "starts_early")};
     for (int j = 0; j < count; j++)
       if (!(launches[i].arguments[j] = bind_argument(memory, op_operand(op, LAUNCH_ARGUMENTS + j))))
         return false;

@@ -87,6 +87,20 @@ int cuLaunchKernel(const char *kernel, unsigned grid, unsigned grid_y, unsigned 
              grid_y, grid_z, block, block_y, block_z, shared, (int)(from % 256), (int)(to % 256));
 }
 
+typedef struct LaunchConfig {
+  unsigned grid[3], block[3], shared;
+  void *stream;
+  const int *attributes;
+  unsigned count;
+} LaunchConfig;
+
+int cuLaunchKernelEx(const LaunchConfig *c, const char *kernel, void **arguments, void **extra) {
+  if (!capturing)
+    (void)LOG("%u launch attribute: %d is %d", c->count, c->attributes[0], c->attributes[2]);
+  return cuLaunchKernel(kernel, c->grid[0], c->grid[1], c->grid[2], c->block[0], c->block[1],
+                        c->block[2], c->shared, c->stream, arguments, extra);
+}
+
 int cuTensorMapEncodeTiled(char *map, int type, uint32_t rank, uint64_t address,
                            const uint64_t *sizes, const uint64_t *strides, const uint32_t *box,
                            const uint32_t *steps, int interleave, int swizzle, int promotion,

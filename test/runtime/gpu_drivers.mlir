@@ -16,6 +16,7 @@
 // HIP:       note: running on the hip device (Stand-in), for gfx942
 // HIP-NEXT:  load copy from --offload-arch=gfx942 -O3 -std=c++17{{$}}
 // HIP-NEXT:  launch copy grid 304x1x1 block 256x1x1 shared 0 addresses 8 0
+// CUDA-NEXT: 1 launch attribute: 6 is 1
 // BOTH-NEXT: launch copy grid 1x1x1 block 64x1x1 shared 65536 addresses 0 0
 // BOTH-NEXT: arg1: 4xi32
 // BOTH-NEXT:   [3, 4, 5, 6]
@@ -31,6 +32,10 @@
 
 // RUN: gpu-run %s --entry=mapped_entry 2>&1 | FileCheck %s --check-prefix=MAP
 // MAP: launch mapped with type 1 rank 2 at 32 sizes 100 8 stride 208 box 64 8 steps 1 1 modes 0 3 3 0
+// RUN: sed 's/64, 8>/&, tf32/; s/xf16/xf32/' %s | gpu-run - --entry=mapped_entry 2>&1 | FileCheck %s --check-prefix=TF32
+// RUN: sed 's/64, 8>/&, tf32/' %s | not gpu-run - --entry=mapped_entry 2>&1 | FileCheck %s --check-prefix=NOT-F32
+// TF32: launch mapped with type 11 rank 2
+// NOT-F32: error: 'hip.tensor_map' op expects a buffer of f32 with 'tf32'
 
 // 150 MB / 40 MB + 1 sets, and the median of replays 4 to 18.
 // RUN: gpu-run %s --entry=timed --bench 2>&1 | FileCheck %s --check-prefix=BENCH
@@ -69,7 +74,7 @@ module attributes {hip.format_version = 1 : i64, hip.target = "sm_90a"} {
     %tail = memref.reinterpret_cast %x to offset: [2], sizes: [4], strides: [1] : memref<6xi32> to memref<4xi32, strided<[1], offset: 2>>
     %t = memref.alloc() : memref<4xi32>
     hip.launch @copy grid(%processors) flops(%one) (read %tail : memref<4xi32, strided<[1], offset: 2>>, write %t : memref<4xi32>) {block = 256}
-    hip.launch @copy grid(%one) flops(%one) (read %t : memref<4xi32>, write %y : memref<4xi32>) {block = 64, shared_bytes = 65536}
+    hip.launch @copy grid(%one) flops(%one) (read %t : memref<4xi32>, write %y : memref<4xi32>) {block = 64, shared_bytes = 65536, starts_early}
     return
   }
 
