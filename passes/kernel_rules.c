@@ -233,7 +233,9 @@ bool products_can_pair(Module *m, Sizes *sizes, const Op *a, const Op *b) {
          same_shapes(sizes, op_operand(a, own), op_operand(b, own), false) &&
          op_attr(a, "dot_dimension_numbers") == op_attr(b, "dot_dimension_numbers") &&
          op_attr(a, "precision_config") == op_attr(b, "precision_config") &&
-         summed_type(m, a) == summed_type(m, b) && has_plain_batches(m, a);
+         product_allows_tf32(a) == product_allows_tf32(b) &&
+         op_attr(a, "tuning") == op_attr(b, "tuning") && summed_type(m, a) == summed_type(m, b) &&
+         has_plain_batches(m, a);
 }
 
 static bool is_loaded(Module *m, const Use *use) {

@@ -3,6 +3,8 @@
 
 #include "ir/ir.h"
 
+#include <math.h>
+
 enum { LHS, RHS, GROUP_SIZES /* Of a ragged_gemm. */ };
 
 /* The operands in the row of grouped_gemm, for op_repeated_port. */
@@ -27,5 +29,13 @@ const Attr *dot_general_attrs(Module *m, const Op *op, Product product);
 /* The type in which products of `operand` are summed on their way to `result`. */
 const Type *accumulator_type(Module *m, const Type *operand, const Type *result);
 
+/* The op's #mhlo.dot_algorithm, or NULL. A gemm's integer `algorithm` is cuBLAS's, and means
+ * nothing here. */
+const Attr *product_algorithm(const Op *op);
 /* Whether a product of f32 may round its operands to TF32. */
 bool product_allows_tf32(const Op *op);
+/* For --allow-tf32: gives that algorithm to each product of f32 that has none and is not HIGHEST.
+ */
+void allow_tf32(Module *m);
+/* What that adds to the roundings on the way to a result: the eps of two operands, as squares. */
+#define TF32_ROUNDING (M_SQRT2 * float_epsilon(&float_formats[FORMAT_TF32]))

@@ -19,7 +19,7 @@ typedef enum AttrKind {
   ATTR_AFFINE_MAP,  /* items: the results; bits: dimensions + (symbols << 32) */
   ATTR_AFFINE,      /* affine; bits: a position or constant; items: operands */
   ATTR_ENUM,        /* info: an EnumInfo; bits */
-  ATTR_RECORD,      /* info: a RecordInfo; items: dense arrays, integers and booleans */
+  ATTR_RECORD,      /* info: a RecordInfo; items: dense arrays, integers, booleans, types */
   ATTR_OPAQUE,      /* text, kept as written; perhaps a type */
   ATTR_LOC_UNKNOWN,
   ATTR_LOC_FILE,     /* text; `count` int64_t at data: line, column, perhaps where it ends */
@@ -118,12 +118,12 @@ typedef struct EnumInfo {
   const char *const *cases; /* Ends with NULL. */
 } EnumInfo;
 
-typedef enum FieldKind { FIELD_INTEGER, FIELD_BOOL, FIELD_LIST } FieldKind;
+typedef enum FieldKind { FIELD_INTEGER, FIELD_BOOL, FIELD_LIST, FIELD_TYPE } FieldKind;
 
 typedef struct FieldInfo {
   const char *name;
   FieldKind kind;
-  bool optional; /* Zero, false or empty unless written, and then not printed. */
+  bool optional; /* Zero, false or empty unless written, and then not printed. Never a type. */
 } FieldInfo;
 
 /* `#dialect.name<field = value, ...>` */

@@ -95,6 +95,7 @@ typedef enum AttrClass {
   IS_ENUM,
   IS_ENUM_ARRAY,
   IS_RECORD,
+  IS_INTEGER_OR_RECORD,
 } AttrClass;
 
 typedef enum Presence { REQUIRED, MAYBE, TUNING /* Optional, and changes no result. */ } Presence;

@@ -15,7 +15,7 @@ typedef struct FloatFormat {
   FloatSpecials specials;
 } FloatFormat;
 
-enum { FORMAT_F64, FORMAT_F32, FORMAT_F16, FORMAT_BF16, FORMAT_COUNT = 11 };
+enum { FORMAT_F64, FORMAT_F32, FORMAT_F16, FORMAT_BF16, FORMAT_TF32, FORMAT_COUNT = 11 };
 extern const FloatFormat float_formats[FORMAT_COUNT];
 
 /* Exact. */

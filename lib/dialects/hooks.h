@@ -56,6 +56,7 @@ bool are_dimensions(ShapeCheck *check, const Op *op, const char *name, Ints dime
 
 /* The element types and the precision of a product whose first two operands are its matrices. */
 bool check_product_elements(Module *m, const Op *op, const Type *result);
+bool check_precision(Module *m, const Op *op, const Type *result);
 
 /* `{attrs}? : type to type`, for the first operand and the result. Other operands are indices. */
 bool parse_cast_types(Parser *p, OpState *state);

@@ -51,15 +51,13 @@ const Attr *dot_general_attrs(Module *m, const Op *op, Product product) {
   }
   return DICTIONARY(m, {"dot_dimension_numbers", attr_record(m, &dot_record, fields)},
                     {"precision_config", op_attr(op, "precision_config")},
-                    {"allow_tf32", op_attr(op, "allow_tf32")}, {"tuning", op_attr(op, "tuning")});
+                    {"algorithm", product_algorithm(op)}, {"tuning", op_attr(op, "tuning")});
 }
 
 const Type *accumulator_type(Module *m, const Type *operand, const Type *result) {
   const Type *wider = element_bytes(result) >= element_bytes(operand) ? result : operand;
   return wider->kind == TYPE_FLOAT && element_bytes(wider) < 4 ? type_float(m, FORMAT_F32) : wider;
 }
-
-bool product_allows_tf32(const Op *op) { return op_attr(op, "allow_tf32"); }
 
 bool gemm_verify(Module *m, const Op *op) {
   return op_on_buffers(op) || op_float(op, "beta", 0) == 0 ||
@@ -132,10 +130,8 @@ bool check_product_elements(Module *m, const Op *op, const Type *result) {
   if ((lhs != rhs && !both_fp8) || lhs->kind != result->kind)
     return op_error(m, op, "cannot multiply %s by %s to give %s", type_text(m, lhs),
                     type_text(m, rhs), type_text(m, result));
-  const Attr *precisions = op_attr(op, "precision_config");
-  for (size_t i = 0; i < attr_count(precisions); i++)
-    if (string_is(attr_enum_name(attr_item(precisions, i)), "PACKED_NIBBLE"))
-      return op_error(m, op, "does not support precision PACKED_NIBBLE");
+  if (!check_precision(m, op, result))
+    return false;
   if (op->dialect != LMHLO_GPU)
     return true;
   if (result->kind != TYPE_COMPLEX && op_float(op, "alpha_imag", 0) != 0)

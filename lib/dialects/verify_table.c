@@ -40,6 +40,9 @@ static bool attr_fits(const Attr *attr, const AttrSpec *spec) {
     return length >= 0 && (attr->kind != ATTR_DENSE || length <= 2 * (int64_t)MAX_RANK);
   }
   case IS_ENUM: return is_enum(attr, spec->info);
+  case IS_INTEGER_OR_RECORD:
+    return attr_fits(attr, &(AttrSpec){.is = attr->kind == ATTR_RECORD ? IS_RECORD : IS_INTEGER,
+                                       .info = spec->info});
   case IS_RECORD: return attr->kind == ATTR_RECORD && attr->info == spec->info;
   case IS_ENUM_ARRAY:
     for (size_t i = 0; attr->kind == ATTR_ARRAY && i < attr->count; i++)
@@ -57,8 +60,9 @@ const char *attr_spec_text(Arena *arena, const AttrSpec *spec) {
       "a type",        "an array", "dense elements", "a list of integers"};
   const EnumInfo *enumeration = spec->info;
   const RecordInfo *record = spec->info;
-  if (spec->is == IS_RECORD)
-    return format(arena, "#%s.%s<...>", record->dialect, record->name);
+  if (spec->is == IS_RECORD || spec->is == IS_INTEGER_OR_RECORD)
+    return format(arena, "%s#%s.%s<...>", spec->is == IS_RECORD ? "" : "an integer or ",
+                  record->dialect, record->name);
   if (spec->is == IS_ENUM || spec->is == IS_ENUM_ARRAY)
     return format(arena, "%s#%s<%s ...>", spec->is == IS_ENUM ? "" : "an array of ",
                   enumeration->dialect, enumeration->name);

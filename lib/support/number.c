@@ -8,7 +8,7 @@ const FloatFormat float_formats[FORMAT_COUNT] = {
     [FORMAT_F32] = {"f32", 32, 23, 127, SPECIALS_IEEE},
     [FORMAT_F16] = {"f16", 16, 10, 15, SPECIALS_IEEE},
     [FORMAT_BF16] = {"bf16", 16, 7, 127, SPECIALS_IEEE},
-    {"tf32", 19, 10, 127, SPECIALS_IEEE},
+    [FORMAT_TF32] = {"tf32", 19, 10, 127, SPECIALS_IEEE},
     {"f8E5M2", 8, 2, 15, SPECIALS_IEEE},
     {"f8E4M3", 8, 3, 7, SPECIALS_IEEE},
     {"f8E4M3FN", 8, 3, 7, SPECIALS_FINITE},

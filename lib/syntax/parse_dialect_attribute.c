@@ -28,14 +28,17 @@ static const Attr *field_value(Parser *p, Loc loc, const FieldInfo *field, const
     int64_t length = attr_list_length(value);
     if (length >= 0 && length <= 1024)
       return attr_dense_array(p->m, 64, attr_list(p->m, value));
+  } else if (field->kind == FIELD_TYPE) {
+    if (value->kind == ATTR_TYPE)
+      return value;
   } else if (value->kind == ATTR_INTEGER &&
              type_is_bool(value->type) == (field->kind == FIELD_BOOL)) {
     return field->kind == FIELD_BOOL ? value : attr_i64(p->m, attr_integer_value(value));
   }
-  diag_report(
-      p->m->diag, SEVERITY_ERROR, loc, "expected %s for '%s'",
-      (const char *[]){"an integer", "true or false", "a short list of integers"}[field->kind],
-      field->name);
+  diag_report(p->m->diag, SEVERITY_ERROR, loc, "expected %s for '%s'",
+              (const char *[]){"an integer", "true or false", "a short list of integers",
+                               "a type"}[field->kind],
+              field->name);
   return NULL;
 }
 
@@ -75,11 +78,19 @@ static const Attr *finish_record(Parser *p, Loc loc, const RecordInfo *info, con
   return info != &conv_record || check_conv_dimensions(p, loc, record) ? record : NULL;
 }
 
+static bool lacks_field(Parser *p, Loc loc, const RecordInfo *info, size_t field) {
+  return parse_error(p, loc, "expected field '%s' in #%s.%s", info->fields[field].name,
+                     info->dialect, info->name);
+}
+
 const Attr *record_from_entries(Parser *p, Loc loc, const RecordInfo *info,
                                 const NamedAttr *entries, size_t count) {
   const Attr *values[MAX_FIELDS] = {0};
   for (size_t i = 0; i < count; i++)
     if (!set_field(p, loc, info, values, entries[i]))
+      return NULL;
+  for (size_t i = 0; info->fields[i].name; i++)
+    if (!values[i] && info->fields[i].kind == FIELD_TYPE && !lacks_field(p, loc, info, i))
       return NULL;
   return finish_record(p, loc, info, values);
 }
@@ -96,8 +107,7 @@ static const Attr *parse_fields(Parser *p, Loc loc, const RecordInfo *info) {
   }
   for (size_t i = 0; ok && info->fields[i].name; i++)
     if (!values[i] && !info->fields[i].optional)
-      ok = parse_error(p, loc, "expected field '%s' in #%s.%s", info->fields[i].name, info->dialect,
-                       info->name);
+      ok = lacks_field(p, loc, info, i);
   return ok ? finish_record(p, loc, info, values) : NULL;
 }
 

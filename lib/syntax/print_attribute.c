@@ -224,6 +224,8 @@ static void print_fields(Printer *p, const Attr *record) {
     print_text(p, " = ");
     if (fields[i].kind == FIELD_LIST)
       print_ints(p, attr_ints(value));
+    else if (fields[i].kind == FIELD_TYPE)
+      print_type(p, value->type);
     else
       print_number(p, value->type, value->bits);
     separator = ", ";

@@ -1,5 +1,6 @@
 /* gpu-opt: reads IR, verifies it, runs passes and prints the result. */
 #include "common/options.h"
+#include "dialects/product.h"
 #include "dialects/verify.h"
 #include "emit.h"
 #include "expect.h"
@@ -24,6 +25,8 @@ static bool process(Tool *tool, Diag *diag, Source source) {
   double start = clock_seconds();
   bool ok = parse_module(m, source, tool->settings.parse) && verify_structure(m, m->root);
   timing_add(&tool->timing, "Parser", start);
+  if (ok && tool->settings.allow_tf32)
+    allow_tf32(m);
   ok = ok && run_observed(m, &tool->settings, &tool->timing);
   if (ok) {
     start = clock_seconds();

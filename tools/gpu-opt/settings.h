@@ -17,7 +17,7 @@ typedef struct Settings {
   bool answered; /* By --help or the like, so there is nothing more to do. */
   const char *input, *output;
   const char *input_marker, *output_marker; /* The first is empty if the input is not split. */
-  bool verify_diagnostics, verify_each, op_notes;
+  bool verify_diagnostics, verify_each, op_notes, allow_tf32;
   ParseOptions parse;
   Step *pipeline;
   bool show_pipeline, timing;

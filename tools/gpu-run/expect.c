@@ -1,4 +1,5 @@
 /* --expect, and what it shares with --verify. */
+#include "dialects/product.h"
 #include "run.h"
 
 #include <errno.h>
@@ -42,9 +43,10 @@ Comparison compare_view(Run *run, const char *name, const char *authority, const
 }
 
 /* Nothing says how a file was computed, so allow for a sum of 4096 terms, or one more rounding. */
-static Leeway leeway_of_file(const Type *element) {
+static Leeway leeway_of_file(const Run *run, const Type *element) {
   const FloatFormat *format = type_real_part(element)->format;
-  return (Leeway){format ? (format->bits < 32 ? 2 : 16 * 64) * float_epsilon(format) : 0};
+  double tf32 = run->settings.allow_tf32 ? 2 * TF32_ROUNDING : 0;
+  return (Leeway){format ? (format->bits < 32 ? 2 : 16 * 64) * float_epsilon(format) + tf32 : 0};
 }
 
 static void add_statistics(void *context, const Array *piece, const Array *from_file) {
@@ -60,7 +62,7 @@ static bool compare_streaming(Run *run, const char *name, const Array *got, Npy 
   Statistics statistics = {0};
   if (!npy_visit(file, got, &statistics, add_statistics))
     return false;
-  Comparison comparison = {tolerance_chosen(run, got->element, leeway_of_file(got->element),
+  Comparison comparison = {tolerance_chosen(run, got->element, leeway_of_file(run, got->element),
                                             statistics_rms(&statistics))};
   if (!npy_visit(file, got, &comparison, add_comparison))
     return false;
@@ -79,7 +81,7 @@ static bool compare_bytes(Run *run, const Output *output, const Memory *memory, 
     const View *view = parameter->outputs.at[i];
     Array got = memory_array(memory, view), want = view_array(view, expected);
     compare_view(run, output_view_name(run, output, view), format(run->arena, "'%s'", file->path),
-                 &got, &want, leeway_of_file(view->element));
+                 &got, &want, leeway_of_file(run, view->element));
     array_copy(&want, &got);
   }
   arena_free(run->arena, expected, bytes);

@@ -2,6 +2,7 @@
 #include "dialects/forms.h"
 #include "dialects/fusion.h"
 #include "dialects/hints.h"
+#include "dialects/product.h"
 #include "passes/pass.h"
 #include "run.h"
 #include "runtime/compile.h"
@@ -71,6 +72,8 @@ bool program_prepare(Run *run) {
   Module *m = run->m;
   if (!find_target(run))
     return false;
+  if (run->settings.allow_tf32)
+    allow_tf32(m);
   if (run->settings.compile_only && !run->settings.entry)
     return true;
   if (!find_entry(run) || !keep_only_entry(run))

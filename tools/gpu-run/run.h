@@ -15,7 +15,7 @@ typedef struct Settings {
   Arguments arguments;
   const char *file, *entry, *device, *target, *output, *expect;
   const char *code_folder; /* For --compile-only. */
-  bool compile_only, verify, bench, json, random;
+  bool compile_only, allow_tf32, verify, bench, json, random;
   uint64_t seed;
   double relative, absolute; /* Negative unless they were given. */
 } Settings;

@@ -94,7 +94,8 @@ static void print_dialect_attributes(void) {
     for (const FieldInfo *field = (*info)->fields; field->name; field++)
       printf("%s`%s%s`: %s", separator(field == (*info)->fields), field->name,
              field->optional ? "?" : "",
-             (const char *[]){"an integer", "true or false", "a list of integers"}[field->kind]);
+             (const char *[]){"an integer", "true or false", "a list of integers",
+                              "a type"}[field->kind]);
     puts(" |");
   }
 }
