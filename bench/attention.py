@@ -10,8 +10,7 @@ from program import Program, Value
 from torch import Tensor
 from torch.nn import functional
 from torch.nn.attention import SDPBackend, sdpa_kernel
-from torch.nn.attention.flex_attention import BlockMask, create_block_mask, flex_attention
-from workloads import DTYPES, Function, Workload, rand
+from workloads import DEVICE, DTYPES, Function, Workload, compiled, rand
 
 BACKENDS = {
     "cuDNN": SDPBackend.CUDNN_ATTENTION,
@@ -76,7 +75,7 @@ def as_plain_ops(case: Case) -> str:
 
 def reference(case: Case, q: Tensor, k: Tensor, v: Tensor, bias: Tensor | None = None) -> Tensor:
     """A head at a time, so that the scores fit in memory."""
-    query, key = (torch.arange(n, device="cuda") for n in (case.queries, case.keys))
+    query, key = (torch.arange(n, device=DEVICE) for n in (case.queries, case.keys))
     result = torch.empty_like(q)
     for head in range(case.heads):
         shared = head * case.key_heads // case.heads
@@ -98,18 +97,21 @@ def fused_peer(case: Case, backend: SDPBackend, *inputs: Tensor) -> Tensor:
 
 
 @cache
-def block_mask(case: Case) -> BlockMask:
-    return create_block_mask(
+def flex_peer(case: Case) -> Function:
+    # This import loads the compiler, which takes seconds.
+    from torch.nn.attention.flex_attention import create_block_mask, flex_attention  # noqa: PLC0415
+
+    mask = create_block_mask(
         lambda _batch, _head, i, j: case.is_live(i, j), None, None, case.queries, case.keys
     )
+    return partial(compiled(flex_attention), block_mask=mask, enable_gqa=True)
 
 
 def peers(case: Case) -> dict[str, Function]:
     """PyTorch can ask none of its fused kernels for a window."""
     if not case.window:
         return {name: partial(fused_peer, case, backend) for name, backend in BACKENDS.items()}
-    flex = torch.compile(flex_attention, dynamic=False, mode="max-autotune-no-cudagraphs")
-    return {"FlexAttention": lambda *x: flex(*x, block_mask=block_mask(case), enable_gqa=True)}
+    return {"FlexAttention": lambda *x: flex_peer(case)(*x)}
 
 
 def attention(name: str, case: Case, plain: bool = False) -> Workload:
@@ -117,7 +119,7 @@ def attention(name: str, case: Case, plain: bool = False) -> Workload:
         name,
         str(case) + ", as plain ops" * plain,
         (as_plain_ops if plain else as_op)(case),
-        ["out0"],
+        {"out0": DTYPES[case.element]},
         lambda: [rand(case.element, *shape) for shape in case.shapes()],
         partial(reference, case),
         peers(case),

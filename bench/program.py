@@ -16,7 +16,7 @@ class Value:
 
 
 def integers(values: Sequence[int]) -> str:
-    return f"dense<{list(values)}> : tensor<{len(values)}xi64>"
+    return f"dense<{list(values) or ''}> : tensor<{len(values)}xi64>"
 
 
 class Program:
@@ -25,6 +25,7 @@ class Program:
     def __init__(self) -> None:
         self.arguments: list[Value] = []
         self.lines: list[str] = []
+        self.results: Sequence[Value] = ()
 
     def argument(self, element: str, *shape: int) -> Value:
         self.arguments.append(Value(f"%arg{len(self.arguments)}", shape, element))
@@ -113,6 +114,7 @@ class Program:
         return self.op("dot_general", [x, y], shape, x.element, extra)
 
     def text(self, *results: Value) -> str:
+        self.results = results
         arguments = ", ".join(f"{x.name}: {x.type}" for x in self.arguments)
         names, types = ", ".join(x.name for x in results), ", ".join(x.type for x in results)
         body = "".join(f"  {line}\n" for line in [*self.lines, f"return {names} : {types}"])

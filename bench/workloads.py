@@ -1,8 +1,9 @@
-"""The workloads: each as a program of ours, and as the calls to its peers."""
+"""A workload is a program of ours and the calls to its peers. Those without products are here."""
 
-import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cache
+from typing import Any
 
 import torch
 from program import Program
@@ -10,7 +11,14 @@ from torch import Tensor
 from torch.nn import functional
 
 Function = Callable[..., Tensor | tuple[Tensor, ...]]
-DTYPES = {"f16": torch.float16, "bf16": torch.bfloat16, "f32": torch.float32}
+DTYPES = {
+    "f8E4M3FN": torch.float8_e4m3fn,
+    "f16": torch.float16,
+    "bf16": torch.bfloat16,
+    "f32": torch.float32,
+    "f64": torch.float64,
+}
+DEVICE = "cuda"
 
 
 @dataclass
@@ -18,87 +26,42 @@ class Workload:
     name: str
     shape: str
     program: str
-    outputs: list[str]  # The files in which gpu-run saves what the peers return.
-    inputs: Callable[[], list[Tensor]]
+    outputs: dict[str, torch.dtype]  # gpu-run's names for what the peers return.
+    inputs: Callable[[], list[Tensor]]  # For the arguments that are not outputs.
     reference: Function  # Is given the inputs in float64.
     peers: dict[str, Function]
-    # Where rows differ greatly in size, each is held to this share of its own norm.
+    # Holds each row of the first output to this share of its norm, in place of --expect.
     row_tolerance: float | None = None
+    flags: tuple[str, ...] = ()  # For gpu-run.
 
 
 def rand(element: str, *shape: int) -> Tensor:
-    return torch.randn(*shape, device="cuda").to(DTYPES[element])
+    drawn = torch.float64 if element == "f64" else torch.float32
+    return torch.randn(*shape, device=DEVICE, dtype=drawn).to(DTYPES[element])
 
 
-def gemm(name: str, m: int, n: int, k: int, layout: str, element: str) -> Workload:
-    """In `layout`, N is a row-major operand and T a column-major one."""
-    operands = list(zip([(m, k), (k, n), (m, n)], layout + "N", strict=True))
-    a, b, c = (
-        f"memref<{rows}x{columns}x{element}{'' if order == 'N' else f', strided<[1, {rows}]>'}>"
-        for (rows, columns), order in operands
-    )
-    program = f"""func.func @main(%a: {a}, %b: {b}, %c: {c}) {{
-  "lmhlo_gpu.gemm"(%a, %b, %c) {{alpha_real = 1.0, alpha_imag = 0.0, dot_dimension_numbers =
-    #mhlo.dot<lhs_contracting_dimensions = [1], rhs_contracting_dimensions = [0]>}}
-    : ({a}, {b}, {c}) -> ()
-  return
-}}
-"""
+def compiled(function: Function) -> Function:
+    """Inductor with its search on. It takes seconds to load, so that waits for the first call."""
 
-    def inputs() -> list[Tensor]:
-        return [
-            rand(element, *shape) if order == "N" else rand(element, *shape[::-1]).T
-            for shape, order in operands[:2]
-        ]
+    @cache
+    def load() -> Any:  # noqa: ANN401
+        return torch.compile(function, dynamic=False, mode="max-autotune-no-cudagraphs")
 
-    shape = f"{m}×{n}×{k} {layout} {element}"
-    return Workload(name, shape, program, ["arg2"], inputs, torch.matmul, {"cuBLAS": torch.matmul})
+    return lambda *inputs, **options: load()(*inputs, **options)
 
 
 def fused(
     name: str, shape: str, p: Program, text: str, function: Function, **peers: Function
 ) -> Workload:
     """Its peers are Inductor with its search on, PyTorch's own kernels, and any others given."""
-    peers["Inductor"] = torch.compile(function, dynamic=False, mode="max-autotune-no-cudagraphs")
+    peers["Inductor"] = compiled(function)
     peers["PyTorch"] = function
-    outputs = [f"out{i}" for i in range(text.splitlines()[-2].count("%"))]
+    outputs = {f"out{i}": DTYPES[x.element] for i, x in enumerate(p.results)}
 
     def inputs() -> list[Tensor]:
         return [rand(x.element, *x.shape) for x in p.arguments]
 
     return Workload(name, shape, text, outputs, inputs, function, peers)
-
-
-def bias_gelu() -> Workload:
-    p = Program()
-    bias, a, b = (
-        p.argument("bf16", 3072),
-        p.argument("bf16", 8192, 768),
-        p.argument("bf16", 3072, 768),
-    )
-    x = p.linear(a, b)
-    x = p.map("add", x, p.broadcast(p.convert(bias, "f32"), 1, x))
-    cube = p.map("multiply", p.map("multiply", x, x), x)
-    inner = p.map(
-        "multiply", p.map("add", x, p.map("multiply", cube, 0.044715)), math.sqrt(2 / math.pi)
-    )
-    y = p.map("multiply", p.map("multiply", x, 0.5), p.map("add", p.map("tanh", inner), 1.0))
-    return fused(
-        *("gemm_bias_gelu", "8192×3072×768 NT bf16", p, p.text(p.convert(y, "bf16"))),
-        lambda bias, a, b: functional.gelu(a @ b.T + bias, approximate="tanh"),
-        cuBLASLt=lambda bias, a, b: torch._addmm_activation(bias, a, b.T, use_gelu=True),
-    )
-
-
-def swiglu() -> Workload:
-    p = Program()
-    x = p.argument("bf16", 4096, 2048)
-    gate, up = (p.linear(x, p.argument("bf16", 5632, 2048)) for _ in range(2))
-    y = p.map("multiply", p.map("multiply", gate, p.map("logistic", gate)), up)
-    return fused(
-        *("gemm_swiglu", "4096×5632×2048 NT bf16, twice", p, p.text(p.convert(y, "bf16"))),
-        lambda x, gate, up: functional.silu(x @ gate.T) * (x @ up.T),
-    )
 
 
 def add_layernorm() -> Workload:
@@ -179,13 +142,7 @@ def chain() -> Workload:
     )
 
 
-def workloads() -> Iterator[Workload]:
-    yield gemm("gemm_4096", 4096, 4096, 4096, "NN", "bf16")
-    yield gemm("gemm_8192", 8192, 8192, 8192, "NT", "bf16")
-    yield gemm("gemm_1024", 1024, 1024, 1024, "NN", "f16")
-    yield gemm("gemm_wgrad", 1024, 4096, 16384, "TN", "bf16")
-    yield bias_gelu()
-    yield swiglu()
+def fusions() -> Iterator[Workload]:
     yield add_layernorm()
     yield softmax("fuse_softmax", "f32", 32768, 2048)
     yield softmax("fuse_softmax_wide", "bf16", 2048, 131072)

@@ -15,6 +15,7 @@ typedef struct Memory {
   char **host; /* For each root. NULL for those that were left out. */
   char *host_block, *device_block;
   int64_t bytes, guard_bytes;
+  size_t twin; /* The one that addresses and transfers refer to. */
 } Memory;
 
 typedef struct MemoryOptions {
@@ -23,12 +24,11 @@ typedef struct MemoryOptions {
    * starts as zeros, and takes no room on the host until it is used. */
   bool checked;
   bool only_arguments;
+  size_t twins; /* For more than one on the device. */
 } MemoryOptions;
 
 bool memory_create(Memory *memory, const Frame *frame, MemoryOptions options);
 void memory_destroy(Memory *memory);
-/* Gives back the host's block, once the device has all that it needs. */
-void memory_drop_host(Memory *memory);
 
 Array view_array(const View *view, char *root);
 static inline Array memory_array(const Memory *memory, const View *view) {

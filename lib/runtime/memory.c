@@ -1,6 +1,11 @@
 #include "runtime/memory.h"
 
-enum { ALIGNMENT = 512, GUARD_BYTES = 4096, MAX_POISONED_GAPS = 64 << 20 };
+enum {
+  ALIGNMENT = 512,
+  GUARD_BYTES = 4096,
+  DEVICE_PAGE_BYTES = 2 << 20,
+  MAX_POISONED_GAPS = 64 << 20
+};
 
 static int64_t padded_bytes(const Memory *memory, size_t root) {
   return round_up(memory->frame->roots.at[root].bytes, ALIGNMENT) + memory->guard_bytes;
@@ -20,6 +25,12 @@ static void poison(const Memory *memory, size_t root) {
     memset(start, POISON, (size_t)about->bytes);
 }
 
+/* Large twins start on a page of their own, as separate allocations would. */
+static size_t twin_bytes(const Memory *memory) {
+  return (size_t)(memory->bytes > DEVICE_PAGE_BYTES ? round_up(memory->bytes, DEVICE_PAGE_BYTES)
+                                                    : memory->bytes);
+}
+
 bool memory_create(Memory *memory, const Frame *frame, MemoryOptions options) {
   Device *device = options.device;
   *memory = (Memory){arena_like(&frame->m->arena), frame, device,
@@ -28,8 +39,9 @@ bool memory_create(Memory *memory, const Frame *frame, MemoryOptions options) {
   memory->bytes = memory->guard_bytes + ALIGNMENT;
   for (size_t i = 0; i < count; i++)
     memory->bytes = saturating_add(memory->bytes, padded_bytes(memory, i));
+  size_t others = options.twins > 1 ? (options.twins - 1) * twin_bytes(memory) : 0;
   if (device && device->ops->alloc &&
-      !device->ops->alloc(device, (size_t)memory->bytes, &memory->device_block))
+      !device->ops->alloc(device, (size_t)memory->bytes + others, &memory->device_block))
     return false;
 
   memory->host = NEW(&memory->arena, char *, frame->roots.count);
@@ -52,11 +64,6 @@ void memory_destroy(Memory *memory) {
   *memory = (Memory){0};
 }
 
-void memory_drop_host(Memory *memory) {
-  if (memory->device_block)
-    arena_free(&memory->arena, memory->host_block, (size_t)memory->bytes);
-}
-
 Array view_array(const View *view, char *root) {
   Array array = array_dense(view->element, root + view->start, view->shape);
   for (int i = 0; i < array.rank; i++)
@@ -68,7 +75,9 @@ Array view_array(const View *view, char *root) {
 static char *first_byte(const Memory *memory) { return memory->host[0] - memory->guard_bytes; }
 
 static char *on_device(const Memory *memory, char *host) {
-  return memory->device_block ? memory->device_block + (host - first_byte(memory)) : host;
+  if (!memory->device_block)
+    return host;
+  return memory->device_block + memory->twin * twin_bytes(memory) + (host - first_byte(memory));
 }
 
 char *memory_address(const Memory *memory, const View *view) {
@@ -117,14 +126,8 @@ bool memory_check_faults(Memory *memory) {
   const Frame *frame = memory->frame;
   if (!frame->faults.count)
     return true;
-  char *status = memory_address(memory, frame_view(frame, frame->faults.at[0]->results));
-  if (!memory->device_block)
-    return frame_check_faults(frame, status);
-  /* The host's block may have been dropped. */
-  size_t bytes = frame->faults.count * sizeof(int32_t);
-  char *copy = arena_alloc(&memory->arena, bytes);
-  return memory->device->ops->download(memory->device, copy, status, bytes) &&
-         frame_check_faults(frame, copy);
+  size_t root = frame_view(frame, frame->faults.at[0]->results)->root;
+  return memory_download(memory, root) && frame_check_faults(frame, memory->host[root]);
 }
 
 static bool find_unpoisoned(const char *root, int64_t begin, int64_t end, int64_t *byte) {

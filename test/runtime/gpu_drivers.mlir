@@ -39,7 +39,7 @@
 
 // 150 MB / 40 MB + 1 sets, and the median of replays 4 to 18.
 // RUN: gpu-run %s --entry=timed --bench 2>&1 | FileCheck %s --check-prefix=BENCH
-// BENCH:      graph of 8 launches, replayed 18 times, after 5 allocations
+// BENCH:      graph of 8 launches, replayed 18 times, after 2 allocations
 // BENCH-NEXT: graph of 4 launches, replayed 18 times
 // BENCH-NEXT: graph of 4 launches, replayed 18 times
 // BENCH-NEXT: microseconds TFLOP/s GB/s

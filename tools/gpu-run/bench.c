@@ -1,12 +1,9 @@
-/* --bench. On a GPU, runs rotate through enough sets of buffers to overflow the L2 cache. */
+/* --bench: times each launch and all of them, and reports. */
 #include "run.h"
 #include "support/clock.h"
 
 #include <jansson.h>
 #include <stdlib.h>
-
-enum { ROTATED_BYTES = 150000000, MIN_SETS = 3, MAX_LAUNCHES = 4096 };
-#define MAX_BYTES_IN_SETS (INT64_C(4) << 30)
 
 typedef struct Timing {
   double seconds, flops, bytes;
@@ -14,54 +11,10 @@ typedef struct Timing {
 
 typedef struct Bench {
   Run *run;
-  size_t sets, count; /* Of buffers, and of launches for each. */
-  Memory *memories;
-  Launch *launches;
+  size_t count; /* Of launches. */
+  Sets sets;
   Timing total, *timings;
 } Bench;
-
-/* Tiny inputs would take millions of sets, and large outputs more memory than there is. */
-static size_t count_sets(const Run *run) {
-  if (!run->device->ops->alloc)
-    return 1;
-  int64_t inputs = 0, all = 1;
-  for (size_t i = 0; i < run->frame->roots.count; i++) {
-    int64_t bytes = run->frame->roots.at[i].bytes;
-    all += bytes;
-    inputs += i < frame_argument_count(run->frame) && run->parameters[i].inputs.count ? bytes : 0;
-  }
-  int64_t sets = MIN(ROTATED_BYTES / MAX(inputs, 1) + 1, MAX_BYTES_IN_SETS / all);
-  sets = MIN(sets, MAX_LAUNCHES / MAX((int64_t)run->executable.launches.count, 1));
-  return (size_t)MAX(sets, MIN_SETS);
-}
-
-static bool create_sets(Bench *b) {
-  Run *run = b->run;
-  for (size_t set = 0; set < b->sets; set++) {
-    Memory *memory = &b->memories[set];
-    if (!memory_create(memory, run->frame, (MemoryOptions){run->device}) ||
-        !inputs_upload(run, memory, set) ||
-        !executable_bind(&run->executable, memory, b->launches + set * b->count))
-      return false;
-    memory_drop_host(memory);
-  }
-  return true;
-}
-
-static int compare_seconds(const void *a, const void *b) {
-  return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-static bool time_launches(const Bench *b, const Launch *launches, size_t count, Timing *timing) {
-  Device *device = b->run->device;
-  double seconds[MAX_TIMED_RUNS];
-  size_t runs;
-  if (!device->ops->time(device, launches, count, seconds, &runs))
-    return false;
-  qsort(seconds, runs, sizeof *seconds, compare_seconds);
-  timing->seconds = seconds[runs / 2] / (double)b->sets;
-  return true;
-}
 
 static void count_work(Bench *b) {
   const Frame *frame = b->run->frame;
@@ -79,31 +32,24 @@ static void count_work(Bench *b) {
 
 static bool time_device(Bench *b) {
   count_work(b);
-  if (!b->count)
-    return true;
-  if (!create_sets(b) || !time_launches(b, b->launches, b->sets * b->count, &b->total))
+  if (!sets_time(&b->sets, 0, b->count, &b->total.seconds) || !sets_check_faults(&b->sets))
     return false;
-  for (size_t set = 0; set < b->sets; set++)
-    if (!memory_check_faults(&b->memories[set]))
+  if (b->count == 1)
+    b->timings->seconds = b->total.seconds;
+  for (size_t i = 0; b->count > 1 && i < b->count; i++)
+    if (!sets_time(&b->sets, i, 1, &b->timings[i].seconds))
       return false;
-  b->timings->seconds = b->total.seconds;
-  Launch *alone = NEW(b->run->arena, Launch, b->sets);
-  for (size_t i = 0; b->count > 1 && i < b->count; i++) {
-    for (size_t set = 0; set < b->sets; set++)
-      alone[set] = b->launches[set * b->count + i];
-    if (!time_launches(b, alone, b->sets, &b->timings[i]))
-      return false;
-  }
   return true;
 }
 
 static bool time_interpreter(Bench *b) {
   Run *run = b->run;
-  if (!memory_create(b->memories, run->frame, (MemoryOptions){.only_arguments = true}) ||
-      !inputs_fill(run, b->memories, 0))
+  Memory *memory = &b->sets.memory;
+  if (!memory_create(memory, run->frame, (MemoryOptions){.only_arguments = true}) ||
+      !inputs_fill(run, memory))
     return false;
   double start = clock_seconds();
-  Interpreter *interpreter = interpreter_create(&run->reference, b->memories);
+  Interpreter *interpreter = interpreter_create(&run->reference, memory);
   bool ok = interpreter_run(interpreter, NULL);
   b->total.seconds = clock_seconds() - start;
   interpreter_destroy(interpreter);
@@ -138,7 +84,7 @@ static void print_json(const Bench *b) {
   for (size_t i = 0; i < b->count; i++) {
     const Op *op = run->executable.launches.at[i];
     json_t *launch =
-        json_pack("{ss so? so?}", "kernel", b->launches[i].name, "choice",
+        json_pack("{ss so? so?}", "kernel", b->sets.launches[i].name, "choice",
                   json_string(choice_of(op)), "location", json_string(location_of(run, op)));
     json_array_append_new(launches, with_figures(launch, b->timings[i]));
   }
@@ -163,8 +109,8 @@ static void print_table(const Bench *b) {
   for (size_t i = 0; i < b->count; i++) {
     const Op *op = run->executable.launches.at[i];
     print_figures(b->timings[i]);
-    printf("@%s at %s%s%s\n", b->launches[i].name, location_of(run, op), *choice_of(op) ? ": " : "",
-           choice_of(op));
+    printf("@%s at %s%s%s\n", b->sets.launches[i].name, location_of(run, op),
+           *choice_of(op) ? ": " : "", choice_of(op));
   }
   print_figures(b->total);
   if (run->device)
@@ -174,15 +120,34 @@ static void print_table(const Bench *b) {
     puts("in all, in the reference interpreter");
 }
 
+/* For bench/measure.py, which takes turns with us: a new process for each turn costs a second.
+ * Prints the number of sets and the kernels, and then a time for each line that it is sent. */
+static bool time_on_demand(Bench *b) {
+  printf("%zu", b->sets.count);
+  for (size_t i = 0; i < b->count; i++)
+    printf("\t%s", choice_of(b->run->executable.launches.at[i]));
+  putchar('\n');
+  while (fflush(stdout) == 0 && getchar() == '\n') {
+    if (!sets_time(&b->sets, 0, b->count, &b->total.seconds))
+      return false;
+    printf("%g\n", 1e6 * b->total.seconds);
+  }
+  return sets_check_faults(&b->sets);
+}
+
+static bool time_and_report(Bench *b) {
+  if (!(b->run->device ? time_device : time_interpreter)(b))
+    return false;
+  (b->run->settings.json ? print_json : print_table)(b);
+  return true;
+}
+
 bool bench(Run *run) {
-  Bench b = {run, run->device ? count_sets(run) : 1, run->executable.launches.count};
-  b.memories = NEW(run->arena, Memory, b.sets);
-  b.launches = NEW(run->arena, Launch, b.sets * b.count);
+  const Executable *executable = &run->executable;
+  Bench b = {run, executable->launches.count};
   b.timings = NEW(run->arena, Timing, b.count);
-  bool ok = run->device ? time_device(&b) : time_interpreter(&b);
-  if (ok)
-    (run->settings.json ? print_json : print_table)(&b);
-  for (size_t set = 0; set < b.sets; set++)
-    memory_destroy(&b.memories[set]);
+  bool ok = (!run->device || sets_create(&b.sets, run, executable, sets_needed(run, executable))) &&
+            (run->device && getenv("GPUIR_TAKE_TURNS") ? time_on_demand : time_and_report)(&b);
+  sets_destroy(&b.sets);
   return ok;
 }

@@ -105,7 +105,7 @@ bool blame_launch(Run *run) {
   bool ok = frame_bind(&r.frame, run->m, run->fused.function, run->given, 1) &&
             memory_create(&r.want, &r.frame, (MemoryOptions){.checked = true}) &&
             memory_create(&r.got, run->frame, (MemoryOptions){run->device, .checked = true}) &&
-            inputs_fill(run, &r.want, 0) && inputs_upload(run, &r.got, 0);
+            inputs_fill(run, &r.want) && inputs_upload(run, &r.got);
   if (ok) {
     pair_roots(&r);
     r.interpreter = interpreter_create(&run->fused, &r.want);

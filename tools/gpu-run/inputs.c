@@ -258,7 +258,7 @@ static bool check_repeats(Run *run, size_t index, const Array *array) {
                     index);
 }
 
-bool inputs_fill(Run *run, Memory *memory, uint64_t set) {
+bool inputs_fill(Run *run, Memory *memory) {
   for (size_t i = 0; i < argument_count(run); i++) {
     Input *input = &run->inputs[i];
     const Views *views = &run->parameters[i].inputs;
@@ -271,7 +271,7 @@ bool inputs_fill(Run *run, Memory *memory, uint64_t set) {
       continue;
     }
     /* Where views overlap, the first to be read decides. */
-    uint64_t seed = random_derive(random_derive(run->settings.seed, set), i);
+    uint64_t seed = random_derive(random_derive(run->settings.seed, 0), i);
     for (size_t j = views->count; j-- > 0;) {
       Array array = memory_array(memory, views->at[j]);
       random_fill(&array, memory->host[i], seed, run->range);
@@ -282,9 +282,7 @@ bool inputs_fill(Run *run, Memory *memory, uint64_t set) {
   return true;
 }
 
-bool inputs_upload(Run *run, Memory *memory, uint64_t set) {
-  if (!inputs_fill(run, memory, set))
-    return false;
+bool inputs_send(const Run *run, Memory *memory) {
   if (memory->guard_bytes)
     return memory_upload_all(memory);
   for (size_t i = 0; i < memory->frame->roots.count; i++) {
@@ -297,6 +295,10 @@ bool inputs_upload(Run *run, Memory *memory, uint64_t set) {
       return false;
   }
   return true;
+}
+
+bool inputs_upload(Run *run, Memory *memory) {
+  return inputs_fill(run, memory) && inputs_send(run, memory);
 }
 
 bool inputs_are_random(const Run *run) {

@@ -20,7 +20,7 @@ static bool load_kernels(Run *run) {
 static bool execute(Run *run, Memory *memory) {
   Device *device = run->device;
   if (!memory_create(memory, run->frame, (MemoryOptions){device, run->settings.verify, !device}) ||
-      !inputs_upload(run, memory, 0))
+      !inputs_upload(run, memory))
     return false;
   if (!device) {
     Interpreter *interpreter = interpreter_create(&run->reference, memory);

@@ -72,10 +72,11 @@ bool devices_choose(Run *run);
 
 /* Opens the inputs, and works out the first frame and the signature from their sizes. */
 bool inputs_bind(Run *run);
-/* Each `set` has other random numbers. */
-bool inputs_fill(Run *run, Memory *memory, uint64_t set);
-/* The same, and then sends the device what it needs. */
-bool inputs_upload(Run *run, Memory *memory, uint64_t set);
+bool inputs_fill(Run *run, Memory *memory);
+/* Sends the device what it needs of a memory that has been filled. */
+bool inputs_send(const Run *run, Memory *memory);
+/* Does both. */
+bool inputs_upload(Run *run, Memory *memory);
 bool inputs_are_random(const Run *run);
 /* For a run that has failed on the elements of its inputs: says if they were random, and is false.
  */
@@ -136,6 +137,22 @@ void verifier_destroy(Verifier *verifier);
 bool blame_launch(Run *run);
 /* Says where a write fell outside every buffer or, if none did, gives NULL. */
 const char *describe_overrun(const Run *run, const Memory *memory);
+
+/* sets.c */
+
+/* Copies of the buffers, and an executable's launches on each. */
+typedef struct Sets {
+  Memory memory;
+  size_t count, launch_count;
+  Launch *launches;
+} Sets;
+
+size_t sets_needed(const Run *run, const Executable *executable);
+bool sets_create(Sets *sets, Run *run, const Executable *executable, size_t count);
+/* The median time of `count` consecutive launches. */
+bool sets_time(Sets *sets, size_t first, size_t count, double *seconds);
+bool sets_check_faults(Sets *sets);
+void sets_destroy(Sets *sets);
 
 /* bench.c */
 

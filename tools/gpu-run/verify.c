@@ -14,7 +14,7 @@ static bool run_reference(Verifier *verifier, Run *run) {
   verifier_destroy(verifier);
   if (!memory_create(&verifier->memory, &run->reference_frame,
                      (MemoryOptions){.checked = true, .only_arguments = true}) ||
-      !inputs_fill(run, &verifier->memory, 0))
+      !inputs_fill(run, &verifier->memory))
     return false;
   verifier->interpreter = interpreter_create(&run->reference, &verifier->memory);
   return interpreter_run(verifier->interpreter, NULL) || inputs_were_refused(run);

@@ -2,6 +2,7 @@
 """--bench --json prints JSON and nothing else."""
 
 import json
+import os
 import subprocess
 import sys
 
@@ -17,3 +18,13 @@ for launch in report["launches"]:
 for figures, count in ((report, 2), (report["launches"][0], 1), (report["launches"][1], 1)):
     assert_allclose(figures["tflops"] * figures["microseconds"] * 1e6, count * 500, 1e-4)
     assert_allclose(figures["gbps"] * figures["microseconds"] * 1e3, count * 4004, 1e-4)
+
+# The benchmarks ask one process for a time in each round.
+turns = subprocess.check_output(
+    [*command, "--input=0=dense<1.0> : tensor<500xf32>"],
+    input="\n\n",
+    text=True,
+    env={**os.environ, "GPUIR_TAKE_TURNS": "1"},
+).splitlines()
+assert turns[0].split("\t") == ["1", "", "by hand"]
+assert len(turns) == 3 and all(float(time) > 0 for time in turns[1:])
