@@ -42,15 +42,10 @@ void flash_define_element(const Flash *f, const char *signature, AttentionTensor
 static void define_report(const Flash *f, const char *signature, AttentionTensor tensor,
                           const char *range) {
   Kernel *k = f->k;
-  Builder b = k->host;
-  b.origin = f->op->origin;
   const char *message = format(k->arena, "'lmhlo_gpu.attention' op expects %s to hold %s",
                                attention_tensor_name(tensor), range);
-  Value *fault =
-      build_value(&b, OP_FAULT, NO_VALUES, type_memref(k->m, (Ints){0}, type_integer(k->m, 32)),
-                  DICTIONARY(k->m, {"msg", attr_string(k->m, message)}));
   kernel_printf(k, "  DEVICE void %s const { *%s = 1; }\n", signature,
-                kernel_parameter(k, fault, WRITE));
+                kernel_parameter(k, host_fault(k, f->op, message), WRITE));
 }
 
 /* "from 0 to 7", where the count is known. */

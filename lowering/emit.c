@@ -1,7 +1,7 @@
 /* Follows a value back through a fusion's ops, point by point, to the loads that it comes from. */
 #include "dialects/movement.h"
 #include "ir/scalar.h"
-#include "scope.h"
+#include "table.h"
 
 #include <inttypes.h>
 
@@ -184,6 +184,12 @@ static const Point *source_point(Scope *s, const Op *move, const Point *point) {
                                                    : point_before(s->k, move, point);
 }
 
+Value *follow_moves(Scope *s, Value *value, const Point **point) {
+  for (; value->op && only_moves(value->op); value = op_operand(value->op, 0))
+    *point = source_point(s, value->op, *point);
+  return value;
+}
+
 /* Whether the value's bits come from memory or a bitcast, with no arithmetic on the way. */
 static bool has_given_bits(const Value *value, bool through_concatenate) {
   while (value->op && only_moves(value->op))
@@ -245,7 +251,8 @@ static Code emit_op(Scope *s, Value *value, const Point *point) {
   case OP_IOTA:
   case OP_DYNAMIC_IOTA:
     kernel_include(k, "scalar");
-    code = index_code(s, point->at[op_integer(op, "iota_dimension", 0)]);
+    code = index_code(s, k->table ? table_address(k, value, point).offset
+                                  : point->at[op_integer(op, "iota_dimension", 0)]);
     code.text = format(k->arena, "op_convert<%s>(%s)", stored_type(k, element), code.text);
     return scope_let(s, computed_type(k, element), "v", code);
   case OP_CONCATENATE: return emit_concatenate(s, op, point, false);

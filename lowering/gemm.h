@@ -24,7 +24,8 @@ typedef struct Gemm Gemm;
 /* Which tiles there are. `name` is a template of kernels/schedule.hip. */
 typedef struct Scheduler {
   const char *name;
-  /* Defines what the template asks of the problem, and returns the most tiles that it can find. */
+  /* Defines what the template asks of the problem, and returns the most tiles that it can find, or
+   * fewer if it wants no more blocks than that. */
   Value *(*define)(const Gemm *g, int rows, int columns);
   bool cuts_rows;  /* A tile may end at any row, and one with no depth may follow. */
   bool uses_table; /* It defines part(), which gives each tile its own sizes and operands. */

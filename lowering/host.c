@@ -112,6 +112,13 @@ Value *host_scratch(Kernel *k, Value *count, const Type *element, int field) {
                      type_memref(m, INTS(length), element), NULL);
 }
 
+Value *host_fault(Kernel *k, const Op *op, const char *message) {
+  Builder b = k->host;
+  b.origin = op->origin;
+  return build_value(&b, OP_FAULT, NO_VALUES, type_memref(k->m, (Ints){0}, type_integer(k->m, 32)),
+                     DICTIONARY(k->m, {"msg", attr_string(k->m, message)}));
+}
+
 Value *host_zeroed_words(Kernel *k) {
   Module *m = k->m;
   Lowering *lowering = k->lowering;

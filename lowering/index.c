@@ -260,6 +260,48 @@ bool index_is_size(const Index *x) {
   return true;
 }
 
+static const Index *of_atom(Algebra *a, const Atom *atom) { return single(a, (Term){1, &atom, 1}); }
+
+const Index *term_variables(Algebra *a, Term term, const Index **factor) {
+  const Index *variables = index_constant(a, 1);
+  *factor = index_constant(a, term.coefficient);
+  for (size_t i = 0; i < term.degree; i++) {
+    const Index *atom = of_atom(a, term.atoms[i]);
+    const Index **product = index_is_size(atom) ? factor : &variables;
+    *product = index_multiply(a, *product, atom);
+  }
+  return variables;
+}
+
+void index_assign(Algebra *a, Map *values, const Index *unknown, const Index *value) {
+  if (!unknown->count)
+    return;
+  const Atom *atom = unknown->terms[0].atoms[0];
+  value = index_divide_by(a, value, atom->unit);
+  *map_slot_of(a->arena, values, atom) = (void *)value;
+}
+
+static const Index *substitute_atom(Algebra *a, const Atom *atom, Map *values) {
+  const Index *value = map_get_of(values, atom);
+  if (value || atom->kind != ATOM_QUOTIENT)
+    return value ? value : of_atom(a, atom);
+  value = index_substitute(a, atom->numerator, values);
+  value = index_divide(a, value, index_substitute(a, atom->bound, values));
+  *map_slot_of(a->arena, values, atom) = (void *)value;
+  return value;
+}
+
+const Index *index_substitute(Algebra *a, const Index *x, Map *values) {
+  const Index *sum = index_constant(a, 0);
+  for (const Term *term = x->terms; term < x->terms + x->count; term++) {
+    const Index *product = index_constant(a, term->coefficient);
+    for (size_t i = 0; i < term->degree; i++)
+      product = index_multiply(a, product, substitute_atom(a, term->atoms[i], values));
+    sum = index_add(a, sum, product);
+  }
+  return sum;
+}
+
 const Point *point_create(Algebra *a, const Index *const *at, size_t rank) {
   size_t bytes = sizeof(Point) + rank * sizeof(Index *);
   Point *point = arena_alloc(a->arena, bytes);

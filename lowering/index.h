@@ -76,6 +76,14 @@ bool index_split(Algebra *a, const Index *x, const Index *variable, const Index 
 /* Whether x has only constants and symbolic sizes in it. */
 bool index_is_size(const Index *x);
 
+/* The term's variables and the quotients of them, as a product. `factor` gets the rest. */
+const Index *term_variables(Algebra *a, Term term, const Index **factor);
+
+/* Notes that a variable or a symbol has this value, which is a multiple of its unit. */
+void index_assign(Algebra *a, Map *values, const Index *unknown, const Index *value);
+/* Puts in the values that were assigned. `values` also keeps the quotients that follow. */
+const Index *index_substitute(Algebra *a, const Index *x, Map *values);
+
 /* One Index for each dimension. Interned too. */
 typedef struct Point {
   size_t rank;

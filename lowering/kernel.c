@@ -1,6 +1,7 @@
 #include "kernel.h"
 #include "dialects/forms.h"
 #include "ir/buffer.h"
+#include "table.h"
 
 #include <stdlib.h>
 
@@ -77,6 +78,8 @@ static const Index *index_of(Kernel *k, const Size *size) {
 }
 
 const Index *kernel_size(Kernel *k, Extent extent) {
+  if (k->table)
+    return ((const Point *)map_get_of(&k->table->shapes, extent.value))->at[extent.dimension];
   return index_of(k, sizes_find(k->lowering->sizes, extent));
 }
 

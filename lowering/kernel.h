@@ -42,6 +42,8 @@ typedef struct Assumption {
 } Assumption;
 typedef LIST(Assumption) Assumptions;
 
+typedef struct Table Table;
+
 typedef struct Kernel {
   Module *m;
   Lowering *lowering;
@@ -56,6 +58,7 @@ typedef struct Kernel {
   LIST(Parameter) parameters;
   LIST(const char *) headers;
   Text problem; /* The members of the struct that a template is given. */
+  Table *table; /* If it stands for many problems. */
   int name_count;
   bool failed, quiet;
 } Kernel;
@@ -100,6 +103,8 @@ Value *host_processors(Kernel *k);
 Value *host_if_running(Kernel *k, Value *count);
 /* A buffer for what one launch of a fusion leaves to the next. `field` tells several apart. */
 Value *host_scratch(Kernel *k, Value *count, const Type *element, int field);
+/* A word in which a kernel stores 1 to make the run fail, with this message at the op. */
+Value *host_fault(Kernel *k, const Op *op, const char *message);
 /* A few i32s that every fusion finds at zero, and must leave so. */
 enum { AMAX_S_WORD, AMAX_O_WORD, CLAIMS_WORD, ZEROED_WORDS };
 Value *host_zeroed_words(Kernel *k);

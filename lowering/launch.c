@@ -1,7 +1,7 @@
 /* Finishes a kernel: its entry point, its place in the module, and its launch. */
 #include "dialects/forms.h"
-#include "kernel.h"
 #include "support/embedded.h"
+#include "table.h"
 
 extern const EmbeddedFile kernel_files[];
 
@@ -53,6 +53,34 @@ static const char *declaration(Kernel *k, Parameter parameter, bool in_entry, bo
                 stored_type(k, type->element), restricted ? "__restrict__ " : "", parameter.name);
 }
 
+/* The Problem's members, in order. The table lies column by column, and `row` is added to each
+ * start. */
+static const char *members(Kernel *k, const char *row) {
+  Text text = {.arena = k->arena};
+  for (size_t i = 0, column = 0; i < k->parameters.count; i++) {
+    Parameter parameter = k->parameters.at[i];
+    const Type *type = parameter.value->type;
+    const char *member = parameter.name;
+    if (table_cells(k, parameter.value)) {
+      member = format(k->arena, "table[%zu%s]", column++ * k->table->rows, row);
+      if (type->kind == TYPE_MEMREF)
+        member = format(k->arena, "global_pointer<%s>(%s)", stored_type(k, type->element), member);
+      else if (type->kind != TYPE_INDEX)
+        member = format(k->arena, "*global_pointer<TensorMap>(%s)", member);
+    }
+    text_printf(&text, "%s%s", !i ? "" : k->table ? ",\n            " : ", ", member);
+  }
+  return text_string(&text);
+}
+
+static void define_table(Kernel *k) {
+  kernel_printf(
+      k,
+      "\n  static constexpr int TABLE_ROWS = %zu;\n  const i64 *table;\n"
+      "  DEVICE Problem part(int row) const {\n    return {%s,\n            table};\n  }\n",
+      k->table->rows, members(k, " + row"));
+}
+
 /* Loads through a restricted pointer could move above the wait for an earlier launch. */
 static const char *kernel_text(Kernel *k, const Launch *launch, const char *name) {
   Text text = {.arena = k->arena};
@@ -64,13 +92,17 @@ static const char *kernel_text(Kernel *k, const Launch *launch, const char *name
   if (launch->cluster > 1)
     text_printf(&text, " __cluster_dims__(%d, 1, 1)", launch->cluster);
   text_printf(&text, "\n%s(", name);
+  const char *comma = "";
   for (size_t i = 0; i < k->parameters.count; i++)
-    text_printf(&text, "%s\n    %s", i ? "," : "",
-                declaration(k, k->parameters.at[i], true, !launch->starts_early));
-  text_printf(&text, ") {\n  %s(for_%s::Problem{", launch->function, name);
-  for (size_t i = 0; i < k->parameters.count; i++)
-    text_printf(&text, "%s%s", i ? ", " : "", k->parameters.at[i].name);
-  text_append(&text, "});\n}\n");
+    if (!table_cells(k, k->parameters.at[i].value)) {
+      text_printf(&text, "%s\n    %s", comma,
+                  declaration(k, k->parameters.at[i], true, !launch->starts_early));
+      comma = ",";
+    }
+  if (k->table)
+    text_printf(&text, "%s\n    const i64 *__restrict__ table", comma);
+  text_printf(&text, ") {\n  %s(for_%s::Problem{%s%s});\n}\n", launch->function, name,
+              members(k, ""), k->table ? ", table" : "");
   return text_string(&text);
 }
 
@@ -90,6 +122,31 @@ static const Attr *kernel_symbol(Kernel *k, const Launch *launch) {
                                     attr_array(m, headers, k->headers.count));
 }
 
+typedef struct Operands {
+  ValueList values;
+  LIST(int64_t) access;
+} Operands;
+
+static void add_operand(Kernel *k, Operands *operands, Value *value, Access access) {
+  PUSH(k->arena, operands->values, value);
+  PUSH(k->arena, operands->access, access);
+}
+
+/* Returns how many of them, at the end, are the words of a table. */
+static int64_t add_arguments(Kernel *k, Operands *operands) {
+  const Parameter *end = k->parameters.at + k->parameters.count;
+  for (const Parameter *parameter = k->parameters.at; parameter < end; parameter++)
+    if (!table_cells(k, parameter->value))
+      add_operand(k, operands, parameter->value, parameter->access);
+  size_t plain = operands->values.count;
+  for (const Parameter *parameter = k->parameters.at; parameter < end; parameter++) {
+    Value *const *cells = table_cells(k, parameter->value);
+    for (size_t row = 0; cells && row < k->table->rows; row++)
+      add_operand(k, operands, cells[row], parameter->access);
+  }
+  return (int64_t)(operands->values.count - plain);
+}
+
 bool kernel_launch(Kernel *k, Launch launch) {
   Module *m = k->m;
   if (k->failed)
@@ -98,24 +155,24 @@ bool kernel_launch(Kernel *k, Launch launch) {
   Value *blocks = launch.alone ? launch.blocks
                                : host_apply(k, OP_MINSI, launch.blocks,
                                             host_constant(k, most_blocks(launch.threads)));
-  size_t count = LAUNCH_ARGUMENTS + k->parameters.count;
-  Value **operands = NEW(k->arena, Value *, count);
-  int64_t *access = NEW(k->arena, int64_t, count);
-  operands[LAUNCH_GRID] = host_if_running(k, blocks);
-  operands[LAUNCH_FLOPS] = launch.flops ? host_size(k, launch.flops) : host_constant(k, 0);
-  for (size_t i = 0; i < k->parameters.count; i++) {
-    operands[LAUNCH_ARGUMENTS + i] = k->parameters.at[i].value;
-    access[LAUNCH_ARGUMENTS + i] = k->parameters.at[i].access;
-  }
+  Operands operands = {0};
+  add_operand(k, &operands, host_if_running(k, blocks), NO_ACCESS);
+  add_operand(k, &operands, launch.flops ? host_size(k, launch.flops) : host_constant(k, 0),
+              NO_ACCESS);
+  int64_t words = add_arguments(k, &operands);
+  if (k->table)
+    define_table(k);
   build_op(
-      &k->host, k->assumptions.count ? OP_VARIANT : OP_LAUNCH, (Values){operands, count}, NO_TYPES,
-      DICTIONARY(m, {"kernel", kernel_symbol(k, &launch)},
-                 {"access", attr_dense_array(m, 32, (Ints){access, count})},
-                 {"block", attr_i64(m, launch.threads)},
-                 {"cluster", launch.cluster > 1 ? attr_i64(m, launch.cluster) : NULL},
-                 {"shared_bytes", launch.shared_bytes ? attr_i64(m, launch.shared_bytes) : NULL},
-                 {"starts_early", launch.starts_early ? attr_unit(m) : NULL},
-                 {"choice", attr_string(m, launch.choice)}, {"tuning", launch.tuning},
-                 {"step", attr_i64(m, k->lowering->step)}));
+      &k->host, k->assumptions.count ? OP_VARIANT : OP_LAUNCH, AS_VALUES(operands.values), NO_TYPES,
+      DICTIONARY(
+          m, {"kernel", kernel_symbol(k, &launch)},
+          {"access", attr_dense_array(m, 32, (Ints){operands.access.at, operands.access.count})},
+          {"block", attr_i64(m, launch.threads)},
+          {"cluster", launch.cluster > 1 ? attr_i64(m, launch.cluster) : NULL},
+          {"shared_bytes", launch.shared_bytes ? attr_i64(m, launch.shared_bytes) : NULL},
+          {"table", words ? attr_i64(m, words) : NULL},
+          {"starts_early", launch.starts_early ? attr_unit(m) : NULL},
+          {"choice", attr_string(m, launch.choice)}, {"tuning", launch.tuning},
+          {"step", attr_i64(m, k->lowering->step)}));
   return true;
 }

@@ -80,10 +80,10 @@ static bool has_work(Op *fusion) {
 }
 
 static bool lower_fusion(Lowering *lowering, Op *fusion) {
-  int count = 0;
+  int64_t count = 0, groups = 0;
   FOR_EACH_NESTED_OP (op, fusion)
-    count++;
-  if (count > MOST_FUSED_OPS)
+    count++, groups += op->kind == OP_DOT_GENERAL;
+  if (count > MOST_FUSED_OPS * MAX(groups, 1))
     return op_error(lowering->m, fusion, "holds more than the limit of %d ops", MOST_FUSED_OPS);
   Arena arena = arena_like(&lowering->m->arena);
   Assumptions usual = usual_case(lowering, &arena, fusion);

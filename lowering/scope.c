@@ -1,6 +1,7 @@
 /* Scopes, and the code of indices, loads and stores. */
 #include "scope.h"
 #include "ir/buffer.h"
+#include "table.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -135,6 +136,8 @@ void define_size(Kernel *k, const char *name, const Index *size) {
 }
 
 Address address_of(Kernel *k, Value *buffer, const Point *point) {
+  if (k->table)
+    return table_address(k, buffer, point);
   const Point *strides = kernel_strides(k, buffer);
   const Index *offset = index_constant(k->algebra, 0);
   for (size_t i = 0; i < point->rank; i++)

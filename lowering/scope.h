@@ -86,6 +86,8 @@ const Point *scope_position(const Scope *s, const Value *value);
 Address stored_address(const Scope *s, const Op *store);
 void emit_followed_stores(Scope *s, OpList stores, const char *condition, bool returns_first);
 
+/* The value, and its point, that ops which only move elements take this one from. */
+Value *follow_moves(Scope *s, Value *value, const Point **point);
 /* The point of operand 0 that a point of a movement op's result comes from. */
 const Point *point_before(Kernel *k, const Op *op, const Point *point);
 

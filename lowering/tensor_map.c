@@ -1,5 +1,6 @@
 #include "tensor_map.h"
 #include "ir/buffer.h"
+#include "table.h"
 
 /* TMA wants the base and each stride on a multiple of 16 bytes, and strides under 2^40 bytes. */
 static bool fits_stride(const Index *stride, const Index *least, int64_t bytes) {
@@ -11,7 +12,7 @@ static bool fits_stride(const Index *stride, const Index *least, int64_t bytes) 
            (!index_is_constant(least, &bound) || constant >= bound)));
 }
 
-bool box_strides(Kernel *k, Boxed *boxed, const Index *offset) {
+static bool box_plain(Kernel *k, Boxed *boxed, const Index *offset) {
   const Index *one = index_constant(k->algebra, 1);
   int64_t bytes = element_bytes(boxed->buffer->type->element);
   bool fits = bytes <= 4 && buffer_alignment(boxed->buffer) == 16 &&
@@ -29,6 +30,33 @@ bool box_strides(Kernel *k, Boxed *boxed, const Index *offset) {
   return fits;
 }
 
+/* A row with no elements gets a map of one, which is never read. */
+static bool box_row(Kernel *k, const Boxed *boxed, size_t row, Boxed *own) {
+  Value *const *buffers = table_cells(k, boxed->buffer);
+  *own = (Boxed){buffers ? buffers[row] : boxed->buffer, boxed->rank, boxed->rank,
+                 .tf32 = boxed->tf32};
+  bool empty = false;
+  for (int i = 0; i < boxed->rank; i++) {
+    own->sizes[i] = table_index_in(k, boxed->sizes[i], row);
+    own->strides[i] = table_index_in(k, boxed->strides[i], row);
+    empty |= !own->sizes[i]->count;
+  }
+  for (int i = 0; empty && i < boxed->rank; i++)
+    own->sizes[i] = index_constant(k->algebra, 1);
+  return box_plain(
+      k, own, empty ? index_constant(k->algebra, 0) : table_index_in(k, boxed->table_offset, row));
+}
+
+bool box_strides(Kernel *k, Boxed *boxed, const Index *offset) {
+  if (!k->table)
+    return box_plain(k, boxed, offset);
+  boxed->table_offset = offset;
+  bool fits = box_plain(k, boxed, index_constant(k->algebra, 0));
+  for (size_t row = 0; fits && row < k->table->rows; row++)
+    fits = box_row(k, boxed, row, &(Boxed){0});
+  return fits;
+}
+
 bool box_address(Kernel *k, Address address, const Point *axes, const Point *sizes,
                  int first_broadcast, Boxed *boxed) {
   *boxed = (Boxed){address.buffer, (int)axes->rank, first_broadcast};
@@ -43,7 +71,7 @@ bool box_address(Kernel *k, Address address, const Point *axes, const Point *siz
   return box_strides(k, boxed, address.offset);
 }
 
-const char *box_parameter(Kernel *k, const Boxed *boxed, Ints shape, Access access) {
+static Value *build_map(Kernel *k, const Boxed *boxed, Ints shape) {
   Module *m = k->m;
   Value *operands[1 + 2 * MAX_MAP_RANK] = {boxed->buffer};
   for (int i = 0; i < boxed->rank; i++) {
@@ -52,12 +80,23 @@ const char *box_parameter(Kernel *k, const Boxed *boxed, Ints shape, Access acce
     operands[1 + i] = k->assumptions.count ? size : host_at_least(k, size, 1);
     operands[1 + boxed->rank + i] = host_size(k, boxed->strides[i]);
   }
-  Value *map = build_value(&k->host, OP_TENSOR_MAP, (Values){operands, 1 + 2 * (size_t)boxed->rank},
-                           type_tensor_map(m),
-                           DICTIONARY(m, {"box", attr_dense_array(m, 64, shape)},
-                                      {"offset", boxed->offset ? attr_i64(m, boxed->offset) : NULL},
-                                      {"tf32", boxed->tf32 ? attr_unit(m) : NULL}));
-  return kernel_parameter(k, map, access);
+  return build_value(&k->host, OP_TENSOR_MAP, (Values){operands, 1 + 2 * (size_t)boxed->rank},
+                     type_tensor_map(m),
+                     DICTIONARY(m, {"box", attr_dense_array(m, 64, shape)},
+                                {"offset", boxed->offset ? attr_i64(m, boxed->offset) : NULL},
+                                {"tf32", boxed->tf32 ? attr_unit(m) : NULL}));
+}
+
+const char *box_parameter(Kernel *k, const Boxed *boxed, Ints shape, Access access) {
+  if (!k->table)
+    return kernel_parameter(k, build_map(k, boxed, shape), access);
+  Value **maps = NEW(k->arena, Value *, k->table->rows);
+  for (size_t row = 0; row < k->table->rows; row++) {
+    Boxed own;
+    box_row(k, boxed, row, &own);
+    maps[row] = build_map(k, &own, shape);
+  }
+  return kernel_parameter(k, table_column(k, maps), access);
 }
 
 const char *box_coordinate(const Boxed *boxed, int axis, const char *coordinate) {

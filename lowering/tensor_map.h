@@ -10,7 +10,8 @@ typedef struct Boxed {
   int first_broadcast; /* From this axis on, one with a stride of 0 becomes one of size 1. */
   const Index *sizes[MAX_MAP_RANK], *strides[MAX_MAP_RANK];
   int64_t offset;
-  bool tf32; /* Copies round f32 elements to tf32. */
+  bool tf32;                 /* Copies round f32 elements to tf32. */
+  const Index *table_offset; /* In a kernel with a table, whose rows each have their own offset. */
 } Boxed;
 
 /* Completes the rest of `boxed`, and returns whether TMA can reach it. */

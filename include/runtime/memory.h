@@ -15,7 +15,8 @@ typedef struct Memory {
   char **host; /* For each root. NULL for those that were left out. */
   char *host_block, *device_block;
   int64_t bytes, guard_bytes;
-  size_t twin; /* The one that addresses and transfers refer to. */
+  LIST(char *) tables; /* On the device. */
+  size_t twin;         /* The one that addresses and transfers refer to. */
 } Memory;
 
 typedef struct MemoryOptions {
@@ -29,6 +30,10 @@ typedef struct MemoryOptions {
 
 bool memory_create(Memory *memory, const Frame *frame, MemoryOptions options);
 void memory_destroy(Memory *memory);
+
+/* Room on the device for a launch's table, which lasts as long as the memory. NULL after an error.
+ */
+char *memory_add_table(Memory *memory, size_t bytes);
 
 Array view_array(const View *view, char *root);
 static inline Array memory_array(const Memory *memory, const View *view) {

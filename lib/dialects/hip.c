@@ -201,6 +201,9 @@ bool launch_verify(Module *m, const Op *op) {
       return op_error(m, op,
                       "expects 'read', 'write' or 'update' on buffers and tensor maps alone");
   }
+  int64_t words = op_integer(op, "table", 0), arguments = op->operand_count - LAUNCH_ARGUMENTS;
+  if (op_attr(op, "table") && (words < 1 || words > arguments))
+    return op_error(m, op, "expects 'table' to count some of its %d arguments", (int)arguments);
   int64_t block = op_integer(op, "block", 0), cluster = op_integer(op, "cluster", 1);
   int64_t shared = op_integer(op, "shared_bytes", 0);
   return (block >= 1 && block <= 1024 && cluster >= 1 && cluster <= 16 && shared >= 0 &&

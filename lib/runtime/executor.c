@@ -123,10 +123,39 @@ static void *bind_argument(Memory *memory, const Value *value) {
   return arena_copy(&memory->arena, &address, sizeof address);
 }
 
+/* The same for a table. The tensor maps that its words point to follow them. */
+static void *bind_table(Memory *memory, const Op *op, int words) {
+  const Use *cells = op->operands + op->operand_count - words;
+  const Type *map = type_tensor_map(memory->frame->m);
+  size_t next_map = (size_t)round_up(words * (int64_t)sizeof(int64_t), TENSOR_MAP_BYTES);
+  size_t bytes = next_map;
+  for (int i = 0; i < words; i++)
+    bytes += cells[i].value->type == map ? TENSOR_MAP_BYTES : 0;
+  const DeviceOps *ops = memory->device->ops;
+  char *host = arena_alloc(&memory->arena, bytes);
+  char *table = ops->alloc ? memory_add_table(memory, bytes) : host;
+  for (int i = 0; table && i < words; i++) {
+    const void *word = bind_argument(memory, cells[i].value);
+    char *map_address = table + next_map;
+    if (!word)
+      return NULL;
+    if (cells[i].value->type == map) {
+      memcpy(host + next_map, word, TENSOR_MAP_BYTES);
+      next_map += TENSOR_MAP_BYTES;
+      word = &map_address;
+    }
+    memcpy(host + i * sizeof(int64_t), word, sizeof(int64_t));
+  }
+  if (!table || (ops->upload && !ops->upload(memory->device, table, host, bytes)))
+    return NULL;
+  return arena_copy(&memory->arena, &table, sizeof table);
+}
+
 bool executable_bind(const Executable *executable, Memory *memory, Launch *launches) {
   for (size_t i = 0; i < executable->launches.count; i++) {
     const Op *op = executable->launches.at[i];
-    int count = op->operand_count - LAUNCH_ARGUMENTS;
+    int words = (int)op_integer(op, "table", 0);
+    int plain = op->operand_count - LAUNCH_ARGUMENTS - words, count = plain + (words > 0);
     launches[i] = (Launch){executable->kernels[i],
                            grid_of(executable->frame, op),
                            (int)op_integer(op, "block", 1),
@@ -136,9 +165,13 @@ bool executable_bind(const Executable *executable, Memory *memory, Launch *launc
                            attr_text(op_attr(op, "kernel")),
                            op_loc(op),
                            op_attr(op, "starts_early")};
-    for (int j = 0; j < count; j++)
-      if (!(launches[i].arguments[j] = bind_argument(memory, op_operand(op, LAUNCH_ARGUMENTS + j))))
+    for (int j = 0; j < count; j++) {
+      launches[i].arguments[j] = j < plain
+                                     ? bind_argument(memory, op_operand(op, LAUNCH_ARGUMENTS + j))
+                                     : bind_table(memory, op, words);
+      if (!launches[i].arguments[j])
         return false;
+    }
   }
   return true;
 }

@@ -57,7 +57,17 @@ bool memory_create(Memory *memory, const Frame *frame, MemoryOptions options) {
   return true;
 }
 
+char *memory_add_table(Memory *memory, size_t bytes) {
+  char *table;
+  if (!memory->device->ops->alloc(memory->device, bytes, &table))
+    return NULL;
+  PUSH(&memory->arena, memory->tables, table);
+  return table;
+}
+
 void memory_destroy(Memory *memory) {
+  for (size_t i = 0; i < memory->tables.count; i++)
+    memory->device->ops->release(memory->device, memory->tables.at[i]);
   if (memory->device_block)
     memory->device->ops->release(memory->device, memory->device_block);
   arena_destroy(&memory->arena);

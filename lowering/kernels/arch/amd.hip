@@ -32,6 +32,15 @@ DEVICE void block_barrier() {
 
 DEVICE void follow_earlier_launch() {} // No launch starts early.
 
+// An address from a table. Knowing that it is global lets the compiler use the faster accesses.
+template <class T> DEVICE T *global_pointer(i64 address) {
+#ifdef GPUIR_CPU
+  return (T *)address;
+#else
+  return (T *)(__attribute__((address_space(1))) T *)address;
+#endif
+}
+
 // The word of lane `lane_index() ^ mask`. The whole wave calls this.
 DEVICE u32 exchange_word(u32 word, int mask) {
   return __builtin_amdgcn_ds_bpermute(4 * (lane_index() ^ mask), word);

@@ -26,6 +26,11 @@ DEVICE void follow_earlier_launch() {
 #endif
 }
 
+// An address from a table. Knowing that it is global lets the compiler use the faster accesses.
+template <class T> DEVICE T *global_pointer(i64 address) {
+  return (T *)__cvta_global_to_generic(address);
+}
+
 // The word of lane `lane_index() ^ mask`. The whole wave calls this.
 DEVICE u32 exchange_word(u32 word, int mask) { return __shfl_xor_sync(~0u, word, mask); }
 
