@@ -2,13 +2,12 @@
  * kernels, so it is never downstream of a kernel that it joins, and it knows how that reads it. */
 #include "fusion_cost.h"
 #include "strides.h"
+#include "widening.h"
 
 #include <stdlib.h>
 
 /* How many kernels an op or a kernel tries before it gives up. It keeps the pass linear. */
 enum { MAX_TRIES = 4 };
-/* Merging delays the earlier kernel, and keeps its inputs alive across so many ops. */
-enum { MAX_DISTANCE = 2000 };
 
 static bool takes_matrices(const Cluster *cluster) {
   return cluster->hero && op_takes_matrices(cluster->hero);
@@ -36,18 +35,33 @@ bool view_keeps_strides(Module *m, const Op *view) {
           (source->kind == OP_TO_TENSOR ? !operand_type(source, 0)->layout : !op_is_view(source)));
 }
 
+/* Whether each product that the use leads to can compute the matrix as it loads. */
+static bool can_widen_for(const Graph *g, const Use *use) {
+  if (use_is_matrix(use))
+    return matrix_can_widen(use);
+  FOR_EACH_USE (next, use->user->results)
+    if ((use_is_matrix(next) || node_of(g, next->user)->feeds_product) && !can_widen_for(g, next))
+      return false;
+  return true;
+}
+
 static const char *check_gemm_input(Graph *g, Node *node, const Cluster *cluster) {
   const Op *op = node->op;
-  bool escapes = node->feeds_product = false;
+  bool escapes = node->feeds_product = node->widens = false;
   if (op->kind == OP_REDUCE)
     return "a product and a reduction cannot share a kernel";
   FOR_EACH_USE (use, op->results) {
     const Node *user = node_of(g, use->user);
     escapes |= user->cluster != cluster;
-    if (user->cluster != cluster || !(use_is_matrix(use) || user->feeds_product))
+    bool feeds = use_is_matrix(use) || user->feeds_product;
+    if (user->cluster != cluster || !(feeds || user->widens))
       continue;
+    if (feeds ? op_widens(op) && can_widen_for(g, use) : op_helps_widen(op)) {
+      node->widens = true;
+      continue;
+    }
     node->feeds_product = true;
-    if (!view_can_feed(g->m, op, use))
+    if (!feeds || !view_can_feed(g->m, op, use))
       return "a product reads its operands from memory, through views alone";
     if (!view_keeps_strides(g->m, op) && estimated_bytes(op->results) > LAUNCH_BYTES / 16)
       return "strides cannot express this view, and the product would load slowly through it";
@@ -85,6 +99,9 @@ static const char *join(Graph *g, Node *node, Cluster *cluster) {
   double waste = wasted_instructions(node, &readings);
   if (waste > 0 && cluster->waste + waste > affordable_waste(node, &readings))
     return "computing its elements again and again would cost more than storing them";
+  /* These edges only spare a copy, and could close a cycle once the groups are gathered. */
+  if (cluster->hero && cluster->hero->kind == OP_GROUPED_GEMM)
+    node->cluster->followers.count = 0;
   reason = graph_merge(g, cluster, node->cluster);
   if (!reason) {
     node->readings = readings;
@@ -153,7 +170,7 @@ static void find_users(Graph *g, Value *values, int count, Users *users) {
   for (int i = 0; i < count; i++)
     FOR_EACH_USE (use, &values[i]) {
       Node *node = node_of(g, use->user);
-      if (!node->cluster->open)
+      if (!node->cluster->open || node->cluster->gathered)
         users->outsider = node;
       else if (node->cluster != cluster_making(g, values))
         PUSH(&g->arena, users->all, (User){use, node});
@@ -257,7 +274,7 @@ static void absorb(Graph *g, Node *node, Users *users, bool open_new) {
            : can_duplicate(op) && node->source_bytes < estimated_bytes(op->results));
   if (duplicates ? duplicate_into_users(g, node, users) : join_one_user(g, node, users))
     return;
-  node->feeds_product = false;
+  node->feeds_product = node->widens = false;
   if (open_new && !needs_no_kernel(g, op)) {
     graph_describe(g, node);
     node->cluster->open = true;

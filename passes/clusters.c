@@ -9,6 +9,8 @@
  * a little to it first, so that short ones always succeed. */
 enum { FIRST_ALLOWANCE = 1 << 20, STEPS_FOR_EACH_SEARCH = 24, LONGEST_SEARCH = 4096 };
 
+static const char cycle[] = "that would form a cycle, since another op must run between them";
+
 static Node *add_node(Graph *g, Op *op, int order, int64_t position, int epoch) {
   Node *node = NEW(&g->arena, Node, 1);
   node->op = op;
@@ -69,22 +71,27 @@ static void add_memory_edges(Graph *g) {
   }
 }
 
+bool graph_create_uncapped(Graph *g, Module *m, Op *function, const Step *step) {
+  *g = (Graph){m,
+               op_body(function),
+               arena_like(&m->arena),
+               tidy_function(m, function),
+               .remarks = step_flag(step, "remarks"),
+               .allowance = FIRST_ALLOWANCE};
+  return g->sizes;
+}
+
 bool graph_create(Graph *g, Module *m, Op *function, const Step *step) {
   static const char *const caps[] = {"max-ops", "max-inputs", "max-outputs"};
   for (size_t i = 0; i < COUNT_OF(caps); i++)
     if (step_integer(step, caps[i]) < 1)
       return diag_error(m->diag, NOWHERE, "option '%s' of pass '%s' expects at least 1, found %s",
                         caps[i], step->pass->name, step_string(step, caps[i]));
-  *g = (Graph){m,
-               op_body(function),
-               arena_like(&m->arena),
-               tidy_function(m, function),
-               step_integer(step, caps[0]),
-               step_integer(step, caps[1]),
-               step_integer(step, caps[2]),
-               step_flag(step, "remarks"),
-               .allowance = FIRST_ALLOWANCE};
-  return g->sizes;
+  bool ok = graph_create_uncapped(g, m, function, step);
+  g->max_ops = step_integer(step, caps[0]);
+  g->max_inputs = step_integer(step, caps[1]);
+  g->max_outputs = step_integer(step, caps[2]);
+  return ok;
 }
 
 void graph_build(Graph *g) {
@@ -221,7 +228,7 @@ static const char *find_between(Graph *g, Cluster *early, const Cluster *late, i
     for (size_t j = 0; j < g->successors.count; j++) {
       Cluster *next = g->successors.at[j];
       if (next == late && i)
-        return "that would form a cycle, since another op must run between them";
+        return cycle;
       if (next == late || next->position > late->position || next->visit == g->visit)
         continue;
       next->visit = g->visit;
@@ -266,6 +273,20 @@ static void copy_values(Graph *g, ValueList *to, ValueList from) {
     PUSH(&g->arena, *to, from.at[i]);
 }
 
+static void take_members(Graph *g, Cluster *kept, const Cluster *gone) {
+  for (Node *node = gone->first; node; node = node->next)
+    node->cluster = kept;
+  kept->last->next = gone->first;
+  kept->last = gone->last;
+  kept->size += gone->size;
+  kept->computing += gone->computing;
+  kept->waste += gone->waste;
+  kept->open = true;
+  for (size_t i = 0; i < gone->followers.count; i++)
+    if (gone->followers.at[i]->cluster != kept)
+      PUSH(&g->arena, kept->followers, gone->followers.at[i]);
+}
+
 const char *graph_merge(Graph *g, Cluster *a, Cluster *b) {
   if (a->epoch != b->epoch)
     return "an op that nothing may move across stands between them";
@@ -279,19 +300,55 @@ const char *graph_merge(Graph *g, Cluster *a, Cluster *b) {
   move_reached(g, late->position);
 
   Cluster *kept = a->size < b->size ? b : a, *gone = kept == a ? b : a;
-  for (Node *node = gone->first; node; node = node->next)
-    node->cluster = kept;
-  kept->last->next = gone->first;
-  kept->last = gone->last;
-  kept->size += gone->size;
-  kept->computing += gone->computing;
-  kept->waste += gone->waste;
-  kept->hero = early->hero ? early->hero : late->hero;
-  kept->open = true;
-  for (size_t i = 0; i < gone->followers.count; i++)
-    if (gone->followers.at[i]->cluster != kept)
-      PUSH(&g->arena, kept->followers, gone->followers.at[i]);
+  Op *hero = early->hero ? early->hero : late->hero;
+  take_members(g, kept, gone);
+  kept->hero = hero;
   copy_values(g, &kept->inputs, g->inputs);
   copy_values(g, &kept->outputs, g->outputs);
+  return NULL;
+}
+
+/* Lists what depends on a member and is not after `end`. A cycle, if a member depends on any of it.
+ */
+static const char *find_among(Graph *g, ClusterList members, int64_t end) {
+  int member = ++g->visit, seen = ++g->visit;
+  g->reached.count = 0;
+  for (size_t i = 0; i < members.count; i++)
+    members.at[i]->visit = member;
+  for (size_t i = 0; i < members.count + g->reached.count; i++) {
+    bool is_member = i < members.count;
+    g->successors.count = 0;
+    graph_successors(g, is_member ? members.at[i] : g->reached.at[i - members.count],
+                     &g->successors, &(int){INT_MAX});
+    for (size_t j = 0; j < g->successors.count; j++) {
+      Cluster *next = g->successors.at[j];
+      if (next->visit == member && !is_member)
+        return cycle;
+      if (next->visit == member || next->visit == seen || next->position > end)
+        continue;
+      next->visit = seen;
+      PUSH(&g->arena, g->reached, next);
+    }
+  }
+  return NULL;
+}
+
+const char *graph_gather(Graph *g, ClusterList members) {
+  Cluster *kept = members.at[0];
+  int64_t end = kept->position;
+  for (size_t i = 1; i < members.count; i++)
+    end = MAX(end, members.at[i]->position);
+  const char *reason = find_among(g, members, end);
+  if (reason)
+    return reason;
+  for (size_t i = 1; i < members.count; i++) {
+    take_members(g, kept, members.at[i]);
+    for (size_t j = 0; j < members.at[i]->outputs.count; j++)
+      PUSH(&g->arena, kept->outputs, members.at[i]->outputs.at[j]);
+  }
+  kept->gathered = kept->open = true;
+  kept->position = INT64_MIN;
+  PUSH(&g->arena, g->reached, kept);
+  move_reached(g, end);
   return NULL;
 }

@@ -17,6 +17,9 @@
 /* Between the positions of neighbouring ops, so that moving one cluster seldom moves the next. */
 #define SPACING (INT64_C(1) << 32)
 
+/* Merging delays the earlier kernel, and keeps its inputs alive across so many ops. */
+enum { MAX_DISTANCE = 2000 };
+
 typedef struct Node Node;
 typedef LIST(Node *) NodeList;
 
@@ -24,11 +27,12 @@ typedef struct Cluster {
   Node *first, *last;  /* The members, in no order. */
   int size, computing; /* How many members there are, and how many of them are not views. */
   int64_t position;
-  int epoch;    /* How many barriers come before. */
-  int visit;    /* Of the last search that came here. */
-  bool open;    /* It is a kernel that more ops may join. */
-  Op *hero;     /* A reduce, a product or an attention, which decides the kind. */
-  double waste; /* Instructions spent on computing elements more than once. */
+  int epoch;     /* How many barriers come before. */
+  int visit;     /* Of the last search that came here. */
+  bool open;     /* It is a kernel that more ops may join. */
+  bool gathered; /* It holds independent products, and takes no more ops. */
+  Op *hero;      /* A reduce, a product or an attention, which decides the kind. */
+  double waste;  /* Instructions spent on computing elements more than once. */
   ValueList inputs, outputs;
   NodeList followers; /* What must come later for the sake of memory. */
 } Cluster;
@@ -49,6 +53,12 @@ typedef struct Readings {
   Reading at[MAX_READINGS];
 } Readings;
 
+/* The last grouped_gemm that a node depends on, counted from 1, and its one group, if one alone. */
+typedef struct Lineage {
+  int bundle;
+  const Node *group;
+} Lineage;
+
 struct Node {
   Op *op;
   int order; /* In the function. A duplicate has its original's. */
@@ -56,11 +66,13 @@ struct Node {
   Node *next; /* In the cluster. */
   Readings readings;
   bool feeds_product;  /* It lies between a load and a matrix operand. */
+  bool widens;         /* It is part of the chain that computes a matrix from a narrow tensor. */
   bool follows_reduce; /* It works on a reduce's result, in that shape. */
   int source_ops;      /* What it takes to compute it anew from tensors in memory... */
   double source_bytes; /* ...and the size of those. */
   const char *refusal; /* Why it is not in a kernel with `refused`. */
   Node *refused;
+  Lineage lineage;
   Cluster own;
 };
 
@@ -81,6 +93,8 @@ typedef struct Graph {
 
 /* Checks the options and tidies the function. False after an error. */
 bool graph_create(Graph *g, Module *m, Op *function, const Step *step);
+/* The same for a pass that only gathers, and has no option but `remarks`. */
+bool graph_create_uncapped(Graph *g, Module *m, Op *function, const Step *step);
 /* Gives each op a node and a cluster of its own. From here on only the graph may change the ops. */
 void graph_build(Graph *g);
 /* Turns each open cluster that is worth it into an mhlo.fusion, reports, and frees the graph. */
@@ -111,6 +125,8 @@ void clusters_sort(ClusterList list);
 const char *graph_check_caps(Graph *g, const Cluster *a, const Cluster *b);
 /* Merges them, straight after graph_check_caps, whatever that said. */
 const char *graph_merge(Graph *g, Cluster *a, Cluster *b);
+/* Makes one cluster of several that use none of each other's results, whatever the caps say. */
+const char *graph_gather(Graph *g, ClusterList members);
 
 static inline void graph_refuse(Node *node, Node *other, const char *reason) {
   node->refusal = reason;

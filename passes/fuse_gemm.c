@@ -1,14 +1,15 @@
 /* Gives each matrix product the ops that follow it as an epilogue, and the views that lead to it.
- * An attention gets the same, for each of its results.
+ * An attention gets the same for each of its results, and a grouped gemm for each of its groups.
  *
  * Before:  %t = mhlo.dot_general %a, (mhlo.transpose %b)
  *          %u = mhlo.add %t, %c
  *          %y = mhlo.tanh %u
  * After:   %y = mhlo.fusion %a, %b, %c { tanh(lmhlo_gpu.gemm_bias %a, transpose(%b), %c) }
  */
-#include "clusters.h"
+#include "groups.h"
 #include "strides.h"
 
+#include <assert.h>
 #include <limits.h>
 
 /* How far the searches for a second product, and for an epilogue, may go. */
@@ -136,6 +137,11 @@ static const char *try_member(Epilogue *e, Node *node) {
     return "it is in the kernel of another product";
   if (node->cluster->epoch != e->cluster->epoch)
     return "an op that nothing may move across stands between them";
+  const char *reason = e->nodes.at[0]->op->kind == OP_GROUPED_GEMM
+                           ? check_group_epilogue(node, e->nodes.at[0])
+                           : NULL;
+  if (reason)
+    return reason;
   size_t known = e->inputs.count;
   for (int i = 0; i < op->operand_count; i++) {
     Value *value = op_operand(op, i);
@@ -145,7 +151,7 @@ static const char *try_member(Epilogue *e, Node *node) {
     if (!value_is_leaf(value) && !values_contain(e->inputs, value))
       PUSH(&g->arena, e->inputs, value);
   }
-  const char *reason = check_epilogue_op(op, FIRST_FRESH_PATH + (int)e->nodes.count);
+  reason = check_epilogue_op(op, FIRST_FRESH_PATH + (int)e->nodes.count);
   if (!reason && !op_is_view(op) && e->computing >= g->max_ops)
     reason = "the fusion would pass max-ops";
   if (!reason && e->inputs.count > known && (int64_t)e->inputs.count > g->max_inputs)
@@ -312,6 +318,22 @@ static void grow(Graph *g, Node *product) {
   }
 }
 
+/* Before any other product grows, since those must see each grouped gemm as one kernel. */
+static void grow_groups(Graph *g, Bundles bundles) {
+  trace_groups(g, bundles);
+  for (size_t i = 0; i < bundles.count; i++)
+    for (size_t j = 0; j < bundles.at[i].count; j++)
+      grow(g, node_of(g, bundles.at[i].at[j]));
+  absorb_producers(g, false);
+  for (size_t i = 0; i < bundles.count; i++) {
+    ClusterList groups = {0};
+    for (size_t j = 0; j < bundles.at[i].count; j++)
+      PUSH(&g->arena, groups, cluster_of(g, bundles.at[i].at[j]));
+    const char *reason = graph_gather(g, groups);
+    assert(!reason); /* trace_groups rules a cycle out. */
+  }
+}
+
 static bool has_product(const Block *body) {
   FOR_EACH_OP (op, body)
     if (op_takes_matrices(op))
@@ -328,11 +350,13 @@ static bool run(Module *m, Op *function, const Step *step) {
   FOR_EACH_OP_SAFELY (op, g.body)
     if (op->kind == OP_ADD && op->result_count)
       fold_bias(m, g.sizes, op, g.remarks);
+  Bundles bundles = split_groups(&g);
   graph_build(&g);
+  if (bundles.count)
+    grow_groups(&g, bundles);
   for (size_t i = 1; i < g.original_count; i++) {
     Node *node = g.nodes.at[i];
-    if (op_takes_matrices(node->op) && node->op->result_count && !node->cluster->open &&
-        node->op->kind != OP_GROUPED_GEMM)
+    if (op_takes_matrices(node->op) && node->op->result_count && !node->cluster->open)
       grow(&g, node);
   }
   absorb_producers(&g, false);

@@ -56,6 +56,7 @@ bool can_duplicate(const Op *op) {
 static void estimate_source(Graph *g, Node *node) {
   const Op *op = node->op;
   node->source_ops = !op_is_view(op);
+  node->source_bytes = 0;
   for (int i = 0; i < op->operand_count; i++) {
     Value *value = op_operand(op, i);
     if (value_is_leaf(value) || (i && value == op_operand(op, i - 1)))

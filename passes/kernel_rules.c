@@ -1,7 +1,7 @@
 #include "kernel_rules.h"
 #include "dialects/attention.h"
 #include "dialects/movement.h"
-#include "dialects/product.h"
+#include "widening.h"
 
 /* A block per row leaves most of a GPU idle if the rows are few, which matters if they are long. */
 enum { ENOUGH_ROWS = 64, MAX_COLUMNS_IF_FEW_ROWS = 65536 };
@@ -238,16 +238,25 @@ bool products_can_pair(Module *m, Sizes *sizes, const Op *a, const Op *b) {
          has_plain_batches(m, a);
 }
 
-static bool is_loaded(Module *m, const Use *use) {
-  for (; use->value->op; use = use->value->op->operands)
+static bool is_loaded(Module *m, const Use *matrix) {
+  for (const Use *use = matrix; use->value->op; use = use->value->op->operands)
     if (!view_can_feed(m, use->value->op, use))
-      return false;
+      return op_widens(use->value->op) && matrix_can_widen(matrix);
   return true;
 }
 
+/* Products that share no main loop are groups, whose epilogues must stay apart. */
+static bool holds_groups(Module *m, Sizes *sizes, OpList ops) {
+  const Op *first[2];
+  size_t count = 0;
+  for (size_t i = 0; i < ops.count; i++)
+    if (op_takes_matrices(ops.at[i]) && count++ < 2)
+      first[count - 1] = ops.at[i];
+  return count > 2 || (count == 2 && !products_can_pair(m, sizes, first[0], first[1]));
+}
+
 static bool is_matrix_kernel(Module *m, Sizes *sizes, OpList ops, Values outputs) {
-  const Op *first = NULL;
-  int products = 0;
+  bool grouped = holds_groups(m, sizes, ops);
   clear_numbers(ops);
   for (size_t i = 0; i < ops.count; i++) {
     Op *op = ops.at[i];
@@ -255,12 +264,13 @@ static bool is_matrix_kernel(Module *m, Sizes *sizes, OpList ops, Values outputs
       return false;
     if (!op_takes_matrices(op))
       continue;
-    if (++products > 2 || (first && !products_can_pair(m, sizes, first, op)))
+    if (grouped && !op_is_product(op))
       return false;
+    if (grouped)
+      op->results->number = FIRST_FRESH_PATH + (int)i;
     for (int j = 0; j < op->operand_count; j++)
       if (use_is_matrix(&op->operands[j]) && !is_loaded(m, &op->operands[j]))
         return false;
-    first = op;
   }
   for (size_t i = 0; i < outputs.count; i++)
     if (!outputs.at[i]->op || !outputs.at[i]->number)

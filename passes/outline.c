@@ -1,5 +1,5 @@
 /* Writes a graph's clusters back into its function, as mhlo.fusion ops in the graph's order. */
-#include "clusters.h"
+#include "groups.h"
 #include "strides.h"
 
 /* --to-buffers needs no kernel for strided views, and gives a lone op one by itself. */
@@ -7,7 +7,7 @@ static bool needs_fusion(Graph *g, const Cluster *cluster) {
   if (cluster->size == 1)
     return false;
   for (const Node *node = cluster->first; node; node = node->next)
-    if (node->op != cluster->hero &&
+    if (node->op != cluster->hero && !(cluster->gathered && op_is_plain_product(g->m, node->op)) &&
         !((node->feeds_product || !cluster->computing) && op_is_strided(g->m, node->op)))
       return true;
   return false;
@@ -50,16 +50,19 @@ static void move_inside(Outliner *o, const Node *node) {
   for (int i = 0; i < op->operand_count; i++) {
     Value *value = op_operand(op, i);
     /* A product reads its matrices from memory, even if they are splats. */
-    bool is_matrix = use_is_matrix(&op->operands[i]) || (!i && node->feeds_product);
+    bool is_matrix = use_is_matrix(&op->operands[i]) || (!i && node->feeds_product) ||
+                     op->kind == OP_VALUE_FUSION;
     if (value_block(value) != o->inside.block)
       use_set(&op->operands[i], is_matrix ? argument_for(o, value) : bring_inside(o, value));
   }
   op_move(o->inside.block, NULL, op);
 }
 
-/* Duplicates of one op, whose clusters have merged since, become one again. */
+/* Duplicates of one op, whose clusters have merged since, become one again, unless they serve
+ * different groups. */
 static bool are_twins(const Node *a, const Node *b) {
-  return a && a->order == b->order && !a->feeds_product && !b->feeds_product;
+  return a && !a->cluster->gathered && a->order == b->order && !a->feeds_product &&
+         !b->feeds_product;
 }
 
 static bool is_inside(const Use *use, const Block *block) { return use->user->block == block; }
@@ -121,7 +124,12 @@ static void outline(Graph *g, const Cluster *cluster, OpList ops) {
     }
   }
   const Op *fusion = build_fusion(&o, &region);
-  if (g->remarks)
+  /* --group-gemms gathers whole fusions, and has a remark of its own. */
+  bool regroups = cluster->gathered && cluster->hero->kind != OP_GROUPED_GEMM;
+  for (size_t i = 0; regroups && i < ops.count; i++)
+    if (ops.at[i]->kind == OP_VALUE_FUSION)
+      dissolve_fusion(ops.at[i]);
+  if (g->remarks && !regroups)
     report_fusion(g, fusion, count);
   arena_destroy(&o.arena);
 }
@@ -155,6 +163,8 @@ void graph_finish(Graph *g) {
     else
       for (size_t j = 0; j < ops.count; j++)
         op_move(g->body, NULL, ops.at[j]);
+    if (clusters.at[i]->gathered && op_is_plain_product(g->m, clusters.at[i]->hero))
+      join_groups(g->m, ops);
   }
   erase_dead_ops(g->body);
   sizes_destroy(g->sizes);

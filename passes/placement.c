@@ -42,7 +42,8 @@ static void place_store(Placer *placer, const Op *store) {
   const Op *kernel = value->op;
   Placement *placement = &placer->placements[store->number];
   int time = store->number;
-  if (kernel && op_computes(kernel) && (!buffer->op || buffer->op->number < kernel->number) &&
+  if (kernel && placer->placements[kernel->number].computes &&
+      (!buffer->op || buffer->op->number < kernel->number) &&
       marks_highest(&placer->reads, buffer) <= kernel->number &&
       marks_highest(&placer->writes, buffer) < kernel->number) {
     placement->is_home =
@@ -77,6 +78,7 @@ Placement *place_values(Module *m, Arena *arena, Op *function) {
     } else if (op->kind == OP_MATERIALIZE) {
       place_store(&placer, op);
     } else {
+      placements[op->number].computes = op_computes(op);
       if (op_has(op, TWO_FORMS))
         placements[op->number].housed = NEW(arena, bool, op->result_count);
       marks_raise_accessed(&placer.reads, op, READ, op->number);

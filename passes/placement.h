@@ -4,6 +4,7 @@
 #include "values.h"
 
 typedef struct Placement {
+  bool computes;  /* As op_computes says, which takes long for a large fusion. */
   bool is_copied; /* A load whose buffer is written before the value's last use. */
   bool is_alias;  /* A view that only changes the strides of its operand's buffer. */
   bool is_direct; /* A store that the kernel which computes the value makes. */

@@ -254,7 +254,7 @@ static void convert_op(Converter *c, Op *op) {
   } else if (op->kind == OP_CONSTANT || op->kind == OP_ARITH_CONSTANT) {
     if (op->result_count && op->results->type->kind == TYPE_TENSOR && !op_is_leaf(op))
       convert_constant(c, op);
-  } else if (op_computes(op) && !(placement->is_alias && convert_alias(c, op))) {
+  } else if (placement->computes && !(placement->is_alias && convert_alias(c, op))) {
     convert_kernel(c, op);
   }
 }

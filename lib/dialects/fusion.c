@@ -46,30 +46,66 @@ static bool keeps_index(const Op *op, int operand) {
 /* Whether each of the load's elements is read only by the thread that stores to it, and before it
  * does. Loops and reductions make all stores of one shape together, after the last read of that
  * index. An epilogue's stores each follow the product along a path of their own. */
-static bool stays_in_place(const Op *load, const Op *store) {
-  bool together = fusion_kind(op_parent(load)) < FUSION_GEMM;
-  FOR_EACH_OP (op, load->block) {
-    op->number = op == load;
-    for (int i = 0; i < op->operand_count; i++) {
-      const Op *source = op_operand(op, i)->op;
-      if (!source || source->block != load->block || !source->number || op->kind == OP_TENSOR_DIM ||
-          (op->kind == OP_REDUCE && i < op->result_count))
-        continue;
-      if (op->kind == OP_MATERIALIZE ? op != store && !together : !keeps_index(op, i))
-        return false;
-      op->number = true;
-    }
-  }
-  return together || store->number;
+static bool stays_in_place(Arena *arena, Op *load, const Op *store, bool together) {
+  OpList reached = {0};
+  Map seen = {0};
+  PUSH(arena, reached, load);
+  for (size_t i = 0; i < reached.count; i++)
+    for (int j = 0; j < reached.at[i]->result_count; j++)
+      FOR_EACH_USE (use, &reached.at[i]->results[j]) {
+        Op *op = use->user;
+        if (op->block != load->block || op->kind == OP_TENSOR_DIM ||
+            (op->kind == OP_REDUCE && use_index(use) < op->result_count))
+          continue;
+        if (op->kind == OP_MATERIALIZE ? op != store && !together
+                                       : !keeps_index(op, use_index(use)))
+          return false;
+        void **mark = map_slot_of(arena, &seen, op);
+        if (!*mark)
+          PUSH(arena, reached, *mark = op);
+      }
+  return together || map_get_of(&seen, store);
 }
 
-static bool is_overwritten(const Op *load) {
-  Value *source = op_operand(load, 0);
-  FOR_EACH_OP (store, load->block)
-    if (store->kind == OP_MATERIALIZE &&
-        footprints_overlap(buffer_footprint(source), buffer_footprint(op_operand(store, 1))) &&
-        !(buffers_identical(source, op_operand(store, 1)) && stays_in_place(load, store)))
+/* An operand that a kernel writes. A grouped gemm has hundreds. */
+typedef struct Destination {
+  const Use *use;
+  Footprint footprint;
+} Destination;
+typedef LIST(Destination) Destinations;
+
+typedef struct Separator {
+  Arena arena;
+  Builder before;
+  Map by_root;   /* To Destinations. */
+  bool together; /* See stays_in_place. */
+} Separator;
+
+static void add_destinations(Separator *s, const Op *op) {
+  for (int i = 0; i < op->operand_count; i++) {
+    if (!(op_access(op, i) & WRITE))
+      continue;
+    Destination destination = {&op->operands[i], buffer_footprint(op_operand(op, i))};
+    void **list = map_slot_of(&s->arena, &s->by_root, root_identity(destination.footprint.root));
+    *list = *list ? *list : NEW(&s->arena, Destinations, 1);
+    PUSH(&s->arena, *(Destinations *)*list, destination);
+  }
+}
+
+/* `source` is the operand of a load, or of a named gemm or an attention with no fusion around it.
+ */
+static bool is_overwritten(Separator *s, const Use *source) {
+  Footprint footprint = buffer_footprint(source->value);
+  const Destinations *list = map_get_of(&s->by_root, root_identity(footprint.root));
+  Op *reader = source->user;
+  for (size_t i = 0; list && i < list->count; i++) {
+    const Use *to = list->at[i].use;
+    if (footprints_overlap(footprint, list->at[i].footprint) &&
+        !(buffers_identical(source->value, to->value) &&
+          (reader->kind == OP_TO_TENSOR ? stays_in_place(&s->arena, reader, to->user, s->together)
+                                        : keeps_index(reader, use_index(source)))))
       return true;
+  }
   return false;
 }
 
@@ -83,27 +119,33 @@ static Value *build_snapshot(Builder *b, Value *source) {
   return copy;
 }
 
-/* For a named gemm or an attention, which are kernels with no fusion around them. */
-static void separate_output(Builder *b, Op *op, Value *destination) {
-  for (int i = 0; i < op->operand_count; i++) {
-    Value *source = op_operand(op, i);
-    if (op_access(op, i) == READ &&
-        footprints_overlap(buffer_footprint(source), buffer_footprint(destination)) &&
-        !(keeps_index(op, i) && buffers_identical(source, destination)))
-      use_set(&op->operands[i], build_snapshot(b, source));
-  }
+static void separate_inputs(Separator *s, Op *op) {
+  for (int i = 0; i < op->operand_count; i++)
+    if (op_access(op, i) == READ && is_overwritten(s, &op->operands[i]))
+      use_set(&op->operands[i], build_snapshot(&s->before, op_operand(op, i)));
+}
+
+static void separate_fusion(Separator *s, const Op *fusion) {
+  s->together = fusion_kind(fusion) < FUSION_GEMM;
+  FOR_EACH_OP (store, op_body(fusion))
+    if (store->kind == OP_MATERIALIZE)
+      add_destinations(s, store);
+  FOR_EACH_OP (load, op_body(fusion))
+    if (load->kind == OP_TO_TENSOR)
+      separate_inputs(s, load);
 }
 
 void separate_overlaps(Module *m, Op *function) {
+  Separator s = {arena_like(&m->arena)};
   FOR_EACH_OP (op, op_body(function)) {
-    Builder b = builder_before(m, op);
-    for (int i = 0; op_has(op, TWO_FORMS) && op_on_buffers(op) && i < op->operand_count; i++)
-      if (op_access(op, i) & WRITE)
-        separate_output(&b, op, op_operand(op, i));
-    if (op->kind != OP_FUSION)
-      continue;
-    FOR_EACH_OP (load, op_body(op))
-      if (load->kind == OP_TO_TENSOR && is_overwritten(load))
-        use_set(load->operands, build_snapshot(&b, op_operand(load, 0)));
+    s.before = builder_before(m, op);
+    s.by_root = (Map){0};
+    if (op->kind == OP_FUSION) {
+      separate_fusion(&s, op);
+    } else if (op_has(op, TWO_FORMS) && op_on_buffers(op)) {
+      add_destinations(&s, op);
+      separate_inputs(&s, op);
+    }
   }
+  arena_destroy(&s.arena);
 }
