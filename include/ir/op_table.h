@@ -91,7 +91,8 @@ typedef enum AttrClass {
   IS_TYPE,
   IS_ARRAY,
   IS_DENSE,
-  IS_LIST, /* Of integers: one or two for each dimension. */
+  IS_LIST,   /* Of integers: one or two for each dimension. */
+  IS_TUNING, /* A dictionary of choices for a gemm's kernel. */
   IS_ENUM,
   IS_ENUM_ARRAY,
   IS_RECORD,

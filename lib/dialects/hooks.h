@@ -37,6 +37,9 @@ void bitcast_decompose(Builder *b, const Op *op, Value **ports);
 
 /* Checks an op against its row. */
 bool verify_against_table(Module *m, const Op *op);
+bool attr_fits(const Attr *attr, const AttrSpec *spec);
+/* Checks the entries of a `tuning` dictionary. */
+bool verify_tuning(Module *m, const Op *op, const Attr *tuning);
 /* Checks that each definition dominates its uses, and that none enters an isolated op. */
 bool verify_dominance(Module *m, Op *root);
 

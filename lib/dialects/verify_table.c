@@ -20,7 +20,7 @@ static bool is_enum(const Attr *attr, const void *info) {
   return attr->kind == ATTR_ENUM && attr->info == info;
 }
 
-static bool attr_fits(const Attr *attr, const AttrSpec *spec) {
+bool attr_fits(const Attr *attr, const AttrSpec *spec) {
   switch (spec->is) {
   case IS_ANY: return true;
   case IS_UNIT: return attr->kind == ATTR_UNIT;
@@ -33,6 +33,7 @@ static bool attr_fits(const Attr *attr, const AttrSpec *spec) {
   case IS_SYMBOL: return attr->kind == ATTR_SYMBOL;
   case IS_TYPE: return attr->kind == ATTR_TYPE;
   case IS_ARRAY: return attr->kind == ATTR_ARRAY;
+  case IS_TUNING: return attr->kind == ATTR_DICTIONARY;
   case IS_DENSE: return attr->kind == ATTR_DENSE || (attr->kind == ATTR_OPAQUE && attr->type);
   case IS_LIST: {
     /* A splat can claim any length, and a list is always written out for use. */
@@ -57,7 +58,8 @@ const char *attr_spec_text(Arena *arena, const AttrSpec *spec) {
   static const char *const plain[] = {
       "any attribute", "a unit",   "true or false",  "a unit, true or false",
       "an integer",    "a float",  "a string",       "a symbol",
-      "a type",        "an array", "dense elements", "a list of integers"};
+      "a type",        "an array", "dense elements", "a list of integers",
+      "a dictionary"};
   const EnumInfo *enumeration = spec->info;
   const RecordInfo *record = spec->info;
   if (spec->is == IS_RECORD || spec->is == IS_INTEGER_OR_RECORD)
@@ -91,6 +93,8 @@ static bool verify_attrs(Module *m, const Op *op) {
     if (attr && !attr_fits(attr, spec))
       return op_error(m, op, "expects attribute '%s' to be %s, found %.200s", spec->name,
                       attr_spec_text(&m->arena, spec), attribute_text(m, attr));
+    if (attr && spec->is == IS_TUNING && !verify_tuning(m, op, attr))
+      return false;
   }
   bool suspect = declared < attr_count(op->attrs) && !op_has(op, STRUCTURAL);
   if (!incomplete && !suspect)
