@@ -78,7 +78,7 @@ static const Plan *choose_plan(const Gemm *g) {
     ranking[i] = plan;
   }
   qsort(ranking, plans.count, sizeof *ranking, compare_plans);
-  return ranking[MIN((size_t)MAX(k->lowering->alternative, 0), plans.count - 1)];
+  return alternative_plan(g, ranking, plans.count, k->lowering->alternative);
 }
 
 bool gemm_lower(Gemm *g) {

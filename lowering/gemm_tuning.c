@@ -1,8 +1,8 @@
 #include "gemm_tuning.h"
-#include "dialects/verify.h"
 #include "syntax/printer.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 const Attr *tuning_of(const Gemm *g, const Plan *plan) {
   Module *m = g->k->m;
@@ -37,41 +37,100 @@ static const char *choice_text(Kernel *k, const Attr *value) {
   return format(k->arena, "[%" PRId64 ", %" PRId64 "]", tile.at[0], tile.at[1]);
 }
 
-static bool keep_matching(const Gemm *g, Plans *plans, const char *key, const Attr *wanted) {
-  Kernel *k = g->k;
-  Text others = {.arena = k->arena};
-  Map listed = {0};
-  size_t kept = 0;
-  for (size_t i = 0; i < plans->count; i++) {
-    Plan plan = plans->at[i];
-    if (string_is(key, "stages") && attr_integer_value(wanted) >= plan.fewest_stages)
-      plan.stages = (int)MIN(plan.stages, attr_integer_value(wanted));
-    const char *own = choice_text(k, dictionary_get(tuning_of(g, &plan), key));
-    void **slot = map_slot(k->arena, &listed, own, strlen(own));
-    if (string_is(own, choice_text(k, wanted)))
-      plans->at[kept++] = plan;
-    else if (!*slot)
-      text_printf(&others, "%s%s", others.length ? ", " : "", own);
-    *slot = k;
-  }
-  if (kept)
-    plans->count = kept;
-  /* The kernel for unusual symbolic sizes does the best that it can. */
-  if (kept || (k->lowering->is_usual && !k->assumptions.count))
-    return true;
-  kernel_fail(k, g->dots[0],
-              format(k->arena, "cannot be tuned with %s = %s for %s; it can have %s", key,
-                     choice_text(k, wanted), k->target->name, text_string(&others)));
-  return false;
+/* What the plan has for a key. It can make do with fewer stages. */
+static const char *offer_text(const Gemm *g, const Plan *plan, const char *key) {
+  if (string_is(key, "stages") && plan->fewest_stages < plan->stages)
+    return format(g->k->arena, "%d to %d", plan->fewest_stages, plan->stages);
+  return choice_text(g->k, dictionary_get(tuning_of(g, plan), key));
 }
 
-bool apply_tuning(const Gemm *g, Plans *plans) {
+static const char *list_offers(const Gemm *g, Plans plans, const char *key) {
+  Arena *arena = g->k->arena;
+  Text offers = {.arena = arena};
+  Map listed = {0};
+  for (size_t i = 0; i < plans.count; i++) {
+    const char *offer = offer_text(g, &plans.at[i], key);
+    void **slot = map_slot(arena, &listed, offer, strlen(offer));
+    if (!*slot)
+      text_printf(&offers, "%s%s", offers.length ? ", " : "", offer);
+    *slot = arena;
+  }
+  return text_string(&offers);
+}
+
+static Plans plans_with(const Gemm *g, Plans plans, const char *key, const Attr *wanted) {
+  Kernel *k = g->k;
+  Plans kept = {0};
+  for (size_t i = 0; i < plans.count; i++) {
+    Plan plan = plans.at[i];
+    if (string_is(key, "stages") && attr_integer_value(wanted) >= plan.fewest_stages)
+      plan.stages = (int)MIN(plan.stages, attr_integer_value(wanted));
+    if (string_is(choice_text(k, dictionary_get(tuning_of(g, &plan), key)), choice_text(k, wanted)))
+      PUSH(k->arena, kept, plan);
+  }
+  return kept;
+}
+
+/* Leaves the plans that have all that the attribute asks for. If none has, it leaves them all and
+ * says why. */
+static const char *narrow(const Gemm *g, const Attr *tuning, Plans *plans) {
   static const char *const keys[] = {"kernel", "tile", "ping_pong", "cluster", "split", "stages"};
-  const Attr *tuning = tuning_asked(g);
+  Kernel *k = g->k;
+  Plans left = *plans;
+  Text granted = {.arena = k->arena};
   for (size_t i = 0; i < COUNT_OF(keys); i++) {
     const Attr *wanted = dictionary_get(tuning, keys[i]);
-    if (wanted && !keep_matching(g, plans, keys[i], wanted))
-      return false;
+    if (!wanted)
+      continue;
+    const char *asked = format(k->arena, "%s = %.200s", keys[i], choice_text(k, wanted));
+    Plans kept = plans_with(g, left, keys[i], wanted);
+    if (!kept.count)
+      return format(&k->m->arena, "this product cannot be tuned to %s on %s%s; it can have %s%s",
+                    asked, k->target->name, text_string(&granted),
+                    string_is(keys[i], "split") ? "a split such as " : "",
+                    list_offers(g, left, keys[i]));
+    text_printf(&granted, "%s%s", granted.length ? ", " : " with ", asked);
+    left = kept;
   }
-  return true;
+  *plans = left;
+  return NULL;
+}
+
+/* With symbolic sizes there are several kernels. One that follows the attribute is enough, and the
+ * general kernel, which comes last, speaks for them all. */
+bool apply_tuning(const Gemm *g, Plans *plans) {
+  Kernel *k = g->k;
+  Lowering *lowering = k->lowering;
+  const char *refusal = narrow(g, tuning_asked(g), plans);
+  if (k->assumptions.count) {
+    lowering->variant_is_tuned |= !refusal;
+    lowering->variant_refusal = refusal ? refusal : lowering->variant_refusal;
+    return true;
+  }
+  return !refusal || lowering->variant_is_tuned ||
+         diag_error(k->m->diag, op_loc(g->dots[0]), "%s",
+                    lowering->variant_refusal ? lowering->variant_refusal : refusal);
+}
+
+/* A tile's other splits and schedules would crowd out the other tiles, so each one that is taken
+ * counts against the rest. */
+const Plan *alternative_plan(const Gemm *g, const Plan *const *ranking, size_t count, int number) {
+  static const double crowding = 1.25;
+  double *cycles = NEW(g->k->arena, double, count);
+  for (size_t i = 0; i < count; i++)
+    cycles[i] = ranking[i]->cycles;
+  const Plan *taken = ranking[0];
+  for (; number > 0; number--) {
+    size_t best = 0;
+    for (size_t i = 0; i < count; i++) {
+      const Plan *plan = ranking[i];
+      if (plan->kernel == taken->kernel && plan->bm == taken->bm && plan->bn == taken->bn)
+        cycles[i] = tuning_of(g, plan) == tuning_of(g, taken) ? INFINITY : crowding * cycles[i];
+      best = cycles[i] < cycles[best] ? i : best;
+    }
+    if (isinf(cycles[best]))
+      break;
+    taken = ranking[best];
+  }
+  return taken;
 }

@@ -10,3 +10,6 @@ bool apply_tuning(const Gemm *g, Plans *plans);
 int64_t tuned_split(const Gemm *g);
 /* The attribute that asks for exactly this plan. */
 const Attr *tuning_of(const Gemm *g, const Plan *plan);
+/* For --tune: the best plan, and then others that differ usefully. Past the last, it is the last.
+ */
+const Plan *alternative_plan(const Gemm *g, const Plan *const *ranking, size_t count, int number);

@@ -81,7 +81,7 @@ Value *host_size(Kernel *k, const Index *size) {
 }
 
 Value *host_if_running(Kernel *k, Value *count) {
-  Value *usual = k->lowering->is_usual, *none = host_constant(k, 0);
+  Value *usual = k->lowering->in_variant, *none = host_constant(k, 0);
   if (!usual)
     return count;
   return build_value(&k->host, OP_ARITH_SELECT,
@@ -150,7 +150,7 @@ Value *host_assumptions_hold(Kernel *k) {
     Assumption assumption = k->assumptions.at[i];
     Value *size = host_symbol(k, assumption.size);
     Value *holds = build_binary(&k->host, OP_ANDI, host_compare(k, GREATER, size, 0),
-                                host_compare(k, AT_MOST, size, ASSUMED_HIGHEST));
+                                host_compare(k, AT_MOST, size, assumption.highest));
     if (assumption.unit > 1)
       holds = build_binary(
           &k->host, OP_ANDI, holds,

@@ -71,7 +71,7 @@ static const Index *index_of(Kernel *k, const Size *size) {
   int64_t highest = INT64_MAX, unit = 1;
   for (size_t i = 0; i < k->assumptions.count; i++)
     if (k->assumptions.at[i].size == size)
-      highest = ASSUMED_HIGHEST, unit = k->assumptions.at[i].unit;
+      highest = k->assumptions.at[i].highest, unit = k->assumptions.at[i].unit;
   if (!*slot)
     *slot = (void *)index_symbol(k->algebra, NULL, highest, unit, host_symbol(k, size));
   return *slot;

@@ -20,9 +20,13 @@ typedef struct Lowering {
   Sizes *sizes;
   Map constants, symbol_values;
   Value *processors;
-  Map scratch;     /* Buffers of partial results, which the fusions share. */
-  Value *is_usual; /* Whether the sizes of the fusion at hand suit its variant, if it has one. */
+  Map scratch; /* Buffers of partial results, which the fusions share. */
   int step;
+
+  /* Of the fusion at hand. */
+  Value *in_variant; /* An i1: whether the variant at hand runs or, after them all, any does. */
+  bool variant_is_tuned;
+  const char *variant_refusal; /* Why one could not follow the `tuning` attribute. */
 } Lowering;
 
 typedef struct Parameter {
@@ -34,11 +38,10 @@ typedef struct Parameter {
 /* An int that counts up to this can take one more step of any size without overflowing. */
 enum { ASSUMED_HIGHEST = 1 << 30 };
 
-/* A kernel may be made for symbolic sizes from 1 to ASSUMED_HIGHEST that are multiples of a unit.
- */
+/* A kernel may be made for symbolic sizes from 1 to `highest` that are multiples of a unit. */
 typedef struct Assumption {
   const Size *size;
-  int64_t unit;
+  int64_t unit, highest;
 } Assumption;
 typedef LIST(Assumption) Assumptions;
 
@@ -99,7 +102,7 @@ Value *host_at_most(Kernel *k, Value *value, int64_t most);
 Value *host_symbol(Kernel *k, const Size *size);
 Value *host_size(Kernel *k, const Index *size);
 Value *host_processors(Kernel *k);
-/* Of a variant and the general kernel, one runs. For the other this gives 0. */
+/* Of the variants and the general kernel, one runs. For the others this gives 0. */
 Value *host_if_running(Kernel *k, Value *count);
 /* A buffer for what one launch of a fusion leaves to the next. `field` tells several apart. */
 Value *host_scratch(Kernel *k, Value *count, const Type *element, int field);

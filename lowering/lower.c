@@ -8,63 +8,44 @@
 #include "dialects/fusion.h"
 #include "dialects/hints.h"
 #include "ir/buffer.h"
+#include "lowering/alternatives.h"
 #include "passes/pass.h"
 #include "scope.h"
 #include "syntax/printer.h"
+#include "variants.h"
 
 enum { MOST_FUSED_OPS = 5000 };
 
-static void assume(Lowering *lowering, Arena *arena, Assumptions *assumptions, Extent extent,
-                   int64_t unit) {
-  const Size *size = sizes_find(lowering->sizes, extent);
-  for (size_t i = 0; i < assumptions->count; i++)
-    if (assumptions->at[i].size == size) {
-      assumptions->at[i].unit = MAX(assumptions->at[i].unit, unit);
-      return;
-    }
-  if (size->constant == DYNAMIC)
-    PUSH(arena, *assumptions, (Assumption){size, unit});
-}
-
-/* The last dimension whose stride is 1, or else the last of all. A tensor has none. */
-static int contiguous_dimension(const Type *type) {
-  Layout layout;
-  if (type->kind != TYPE_MEMREF || !memref_layout(type, &layout))
-    return -1;
-  for (int i = type_rank(type); i-- > 0;)
-    if (layout.strides[i] == 1)
-      return i;
-  return type_rank(type) - 1;
-}
-
-/* The usual case of a fusion's symbolic sizes: rows of whole 16-byte accesses, and nothing huge. */
-static Assumptions usual_case(Lowering *lowering, Arena *arena, const Op *fusion) {
-  Assumptions assumptions = {0};
-  FOR_EACH_OP (op, op_body(fusion))
-    for (int i = 0; i < op_port_count(op); i++) {
-      const Type *type = port_type(op, i);
-      for (int j = 0; j < type_rank(type); j++)
-        assume(lowering, arena, &assumptions, (Extent){op_port(op, i), j},
-               j == contiguous_dimension(type) ? 16 / element_bytes(type->element) : 1);
-    }
-  /* Bounds alone let a gemm use TMA, but would give any other kernel an equal twin. */
-  bool worthwhile = fusion_kind(fusion) == FUSION_GEMM;
-  for (size_t i = 0; i < assumptions.count; i++)
-    worthwhile |= assumptions.at[i].unit > 1;
-  return worthwhile ? assumptions : (Assumptions){0};
-}
-
-static bool lower_kernel(Lowering *lowering, Arena *arena, Op *fusion, Assumptions assumptions) {
-  Kernel *k = kernel_create(lowering, arena, fusion, assumptions);
-  if (assumptions.count)
-    lowering->is_usual = host_assumptions_hold(k);
+static bool lower_kernel(Kernel *k) {
   find_needs(k);
-  switch (fusion_kind(fusion)) {
+  switch (fusion_kind(k->fusion)) {
   case FUSION_GEMM: return lower_gemm(k);
   case FUSION_ATTENTION: return lower_attention(k);
   case FUSION_REDUCTION: return lower_reduction(k);
   default: return lower_loop(k);
   }
+}
+
+/* The first variant whose assumptions hold runs, or else the general kernel. */
+static bool lower_kernels(Lowering *lowering, Arena *arena, Op *fusion) {
+  Assumptions variants[] = {narrow_case(lowering, arena, fusion),
+                            usual_case(lowering, arena, fusion)};
+  lowering->variant_is_tuned = false;
+  lowering->variant_refusal = NULL;
+  Value *earlier = NULL;
+  for (size_t i = 0; i < COUNT_OF(variants); i++) {
+    if (!variants[i].count)
+      continue;
+    Kernel *k = kernel_create(lowering, arena, fusion, variants[i]);
+    Value *holds = host_assumptions_hold(k);
+    Value *any = earlier ? build_binary(&k->host, OP_ORI, earlier, holds) : holds;
+    lowering->in_variant = earlier ? build_binary(&k->host, OP_XORI, earlier, any) : holds;
+    earlier = any;
+    if (!lower_kernel(k))
+      return false;
+  }
+  lowering->in_variant = earlier;
+  return lower_kernel(kernel_create(lowering, arena, fusion, (Assumptions){0}));
 }
 
 /* Drops the stores of no elements, and returns whether any others are left. */
@@ -86,12 +67,18 @@ static bool lower_fusion(Lowering *lowering, Op *fusion) {
   if (count > MOST_FUSED_OPS * MAX(groups, 1))
     return op_error(lowering->m, fusion, "holds more than the limit of %d ops", MOST_FUSED_OPS);
   Arena arena = arena_like(&lowering->m->arena);
-  Assumptions usual = usual_case(lowering, &arena, fusion);
-  lowering->is_usual = NULL;
-  bool ok = !has_work(fusion) || ((!usual.count || lower_kernel(lowering, &arena, fusion, usual)) &&
-                                  lower_kernel(lowering, &arena, fusion, (Assumptions){0}));
+  bool ok = !has_work(fusion) || lower_kernels(lowering, &arena, fusion);
   arena_destroy(&arena);
   return ok;
+}
+
+static bool lower_alternatives(Lowering *lowering, Op *fusion, bool is_tuned) {
+  for (int i = 0; i < ALTERNATIVES; i++, lowering->step++) {
+    lowering->alternative = i;
+    if ((is_tuned || !i) && !lower_fusion(lowering, fusion))
+      return false;
+  }
+  return true;
 }
 
 /* Whatever else is left of a function once its fusions are gone must be host code. */
@@ -128,7 +115,7 @@ static bool needs_no_order(Module *m, const Op *fusion) {
   return true;
 }
 
-static bool lower_function(Lowering *lowering, Op *function) {
+static bool lower_function(Lowering *lowering, Op *function, const bool *tuned) {
   Module *m = lowering->m;
   if (!verify_runnable(m, function) || !hint_random_inputs(m, function))
     return false;
@@ -149,7 +136,9 @@ static bool lower_function(Lowering *lowering, Op *function) {
                          sizes_create(m, function)};
   bool ok = lowering->sizes;
   FOR_EACH_OP (op, op_body(function))
-    if (ok && op->kind == OP_FUSION) {
+    if (ok && op->kind == OP_FUSION && tuned) {
+      ok = lower_alternatives(lowering, op, *tuned++);
+    } else if (ok && op->kind == OP_FUSION) {
       ok = lower_fusion(lowering, op);
       lowering->step++;
     }
@@ -158,10 +147,8 @@ static bool lower_function(Lowering *lowering, Op *function) {
   return ok && finish_function(m, function);
 }
 
-static bool run(Module *m, Op *module, const Step *step) {
-  Lowering lowering = {m, target_find(m, NOWHERE, step_string(step, "target")), .alternative = -1};
-  if (!lowering.target)
-    return false;
+static bool lower_module(Module *m, Op *module, const Target *target, const bool *tuned) {
+  Lowering lowering = {m, target, .alternative = -1};
   if (op_attr(module, "hip.format_version"))
     return op_error(m, module, "has been lowered already; lower the original again");
   lowering.symbols = symbol_table(&m->arena, module);
@@ -172,11 +159,20 @@ static bool run(Module *m, Op *module, const Step *step) {
     if (op->kind != OP_FUNC || !op_body(op))
       continue;
     lowering.first_function = lowering.first_function ? lowering.first_function : op;
-    ok &= lower_function(&lowering, op);
+    ok &= lower_function(&lowering, op, tuned);
   }
   op_set_attr(m, module, "hip.format_version", attr_i64(m, FORMAT_VERSION));
   op_set_attr(m, module, "hip.target", attr_string(m, lowering.target->name));
   return ok;
+}
+
+bool lower_with_alternatives(Module *m, const Target *target, const bool *tuned) {
+  return lower_module(m, m->root, target, tuned);
+}
+
+static bool run(Module *m, Op *module, const Step *step) {
+  const Target *target = target_find(m, NOWHERE, step_string(step, "target"));
+  return target && lower_module(m, module, target, NULL);
 }
 
 static const PassOption options[] = {

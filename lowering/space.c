@@ -62,8 +62,10 @@ double typical_size(const Index *size) {
   double total = 0;
   for (size_t i = 0; i < size->count; i++) {
     double term = (double)size->terms[i].coefficient;
-    for (size_t j = 0; j < size->terms[i].degree; j++)
-      term *= 1024.0 / (double)size->terms[i].atoms[j]->unit;
+    for (size_t j = 0; j < size->terms[i].degree; j++) {
+      const Atom *atom = size->terms[i].atoms[j];
+      term *= MIN(1024.0 / (double)atom->unit, (double)atom->highest);
+    }
     total += term;
   }
   return total;

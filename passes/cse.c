@@ -4,6 +4,7 @@
  *          %t = mhlo.add %b, %a
  * After:   %t is %s
  */
+#include "dialects/fusion.h"
 #include "passes/pass.h"
 #include "passes/rewrite.h"
 
@@ -24,10 +25,17 @@ static uintptr_t identity(const Value *value, const Op *owner) {
              : (uintptr_t)value;
 }
 
+/* A product without one merges into a tuned twin, so that tuning the first of them is enough. */
+static const Attr *tuning_of(const Op *op) {
+  return op_fusion_kind(op) == FUSION_GEMM ? op_attr(op, "tuning") : NULL;
+}
+
 static void describe_op(Rewriter *rw, const Op *op, const Op *owner) {
   describe(rw, (uintptr_t)op->kind << 32 | (uintptr_t)op->operand_count);
   describe(rw, (uintptr_t)op->result_count);
-  describe(rw, attr_count(op->attrs) ? (uintptr_t)op->attrs : 0);
+  const Attr *attrs =
+      op == owner && tuning_of(op) ? dictionary_with(rw->m, op->attrs, "tuning", NULL) : op->attrs;
+  describe(rw, attr_count(attrs) ? (uintptr_t)attrs : 0);
   bool swap = op_has(op, COMMUTATIVE) && type_element(op->results->type)->kind != TYPE_COMPLEX &&
               identity(op_operand(op, 0), owner) > identity(op_operand(op, 1), owner);
   for (int i = 0; i < op->operand_count; i++)
@@ -86,7 +94,7 @@ static bool merge(Rewriter *rw, Op *op) {
   for (const Block *block = op->block; block; block = loads ? NULL : dominating_block(block)) {
     merger->key.at[0] = (uintptr_t)block;
     Op *twin = map_get(&merger->seen, merger->key.at, bytes);
-    if (!twin || !twin->block)
+    if (!twin || !twin->block || (tuning_of(op) && tuning_of(op) != tuning_of(twin)))
       continue;
     for (int i = 0; i < op->result_count; i++)
       value_replace(&op->results[i], &twin->results[i]);
