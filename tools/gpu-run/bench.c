@@ -60,13 +60,13 @@ static double rate(double amount, Timing timing) {
   return timing.seconds > 0 ? amount / timing.seconds : 0;
 }
 
-static const char *choice_of(const Op *launch) {
+const char *choice_of(const Op *launch) {
   const Attr *choice = op_attr(launch, "choice");
   return choice ? attr_text(choice) : "";
 }
 
-static const char *location_of(const Run *run, const Op *launch) {
-  Loc loc = op_loc(launch);
+const char *location_of(const Run *run, const Op *op) {
+  Loc loc = op_loc(op);
   return loc.file ? format(run->arena, "%s:%d:%d", loc.file, loc.line, loc.column) : "";
 }
 
@@ -142,11 +142,18 @@ static bool time_and_report(Bench *b) {
   return true;
 }
 
+static bool create_sets(Bench *b) {
+  Run *run = b->run;
+  int64_t inputs = 0;
+  for (size_t i = 0; i < frame_argument_count(run->frame); i++)
+    inputs += run->parameters[i].inputs.count ? run->frame->roots.at[i].bytes : 0;
+  return sets_create(&b->sets, run, sets_needed(run, b->count, inputs));
+}
+
 bool bench(Run *run) {
-  const Executable *executable = &run->executable;
-  Bench b = {run, executable->launches.count};
+  Bench b = {run, run->executable.launches.count};
   b.timings = NEW(run->arena, Timing, b.count);
-  bool ok = (!run->device || sets_create(&b.sets, run, executable, sets_needed(run, executable))) &&
+  bool ok = (!run->device || create_sets(&b)) &&
             (run->device && getenv("GPUIR_TAKE_TURNS") ? time_on_demand : time_and_report)(&b);
   sets_destroy(&b.sets);
   return ok;

@@ -11,7 +11,8 @@ void announce(const Run *run, const char *format, ...) {
   va_start(arguments, format);
   text_vprintf(&line, format, arguments);
   va_end(arguments);
-  fprintf(run->settings.json ? stderr : stdout, "%s\n", text_string(&line));
+  bool taken = run->settings.json || (run->settings.tune && string_is(run->settings.tune, "-"));
+  fprintf(taken ? stderr : stdout, "%s\n", text_string(&line));
 }
 
 Tolerance tolerance_chosen(const Run *run, const Type *element, Leeway leeway, double rms) {

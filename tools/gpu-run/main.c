@@ -52,22 +52,18 @@ static bool execute_and_report(Run *run) {
   return ok && (!verifier.wrong || blame_launch(run)) && (!s->bench || run->mismatch || bench(run));
 }
 
-static bool run_file(Run *run, DiagPrinter *printer) {
-  Source source;
-  if (!run->settings.file)
-    return diag_error(run->diag, NOWHERE,
-                      "expected a file to run, or - for standard input. Try --help");
-  if (!source_read(run->diag, run->arena, run->settings.file, &source))
-    return false;
-  diag_printer_show(printer, source);
+static bool run_source(Run *run, Source *source) {
   Module *m = run->m = module_create(run->arena, run->diag);
-  if (!parse_module(m, source, (ParseOptions){0}) || !verify_structure(m, m->root) ||
+  if (!parse_module(m, *source, (ParseOptions){0}) || !verify_structure(m, m->root) ||
       !program_prepare(run))
     return false;
   if (run->settings.compile_only)
     return program_compile_only(run);
-  return devices_choose(run) && inputs_bind(run) && (!run->device || load_kernels(run)) &&
-         execute_and_report(run);
+  if (!devices_choose(run) || !inputs_bind(run))
+    return false;
+  if (run->settings.tune)
+    return tune(run, source);
+  return (!run->device || load_kernels(run)) && execute_and_report(run);
 }
 
 static void run_destroy(Run *run) {
@@ -78,6 +74,26 @@ static void run_destroy(Run *run) {
     run->device->ops->destroy(run->device);
   if (run->m)
     module_destroy(run->m);
+}
+
+static bool run_file(Run *run, DiagPrinter *printer) {
+  Source source;
+  if (!run->settings.file)
+    return diag_error(run->diag, NOWHERE,
+                      "expected a file to run, or - for standard input. Try --help");
+  if (!source_read(run->diag, run->arena, run->settings.file, &source))
+    return false;
+  diag_printer_show(printer, source);
+  if (!run_source(run, &source))
+    return false;
+  if (!run->settings.tune || !settings_want_results(&run->settings))
+    return true;
+  /* The other options apply to the tuned program. */
+  run_destroy(run);
+  *run = (Run){run->settings, run->diag, run->arena};
+  run->settings.tune = NULL;
+  diag_printer_show(printer, source);
+  return run_source(run, &source);
 }
 
 int main(int argc, char **argv) {

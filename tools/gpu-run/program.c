@@ -58,6 +58,10 @@ static bool find_target(Run *run) {
                       "this module was lowered for %s; for %s, lower its source again, with "
                       "gpu-opt --compile=target=%s",
                       run->target->name, asked, asked);
+  if (run->settings.tune)
+    return diag_error(run->diag, NOWHERE,
+                      "--tune needs the source ops, which a lowered module does not hold; tune the "
+                      "file that it was lowered from");
   const char *needs_source = run->settings.verify                     ? "--verify"
                              : string_is(run->settings.device, "ref") ? "--device=ref"
                                                                       : NULL;
@@ -110,6 +114,28 @@ static void keep_fused(PassObserver *observer, const Pass *pass, Op *op, bool af
   reference_create(&run->fused, run->m, function);
 }
 
+static Step *compile_pipeline(const Run *run) {
+  Module *m = run->m;
+  return pipeline_parse(m->diag, &m->arena,
+                        format(&m->arena, "builtin.module(compile{target=%s})", run->target->name));
+}
+
+bool program_fuse(Run *run) {
+  Module *m = run->m;
+  const char *entry = symbol_name(run->function);
+  Step *pipeline = compile_pipeline(run), *compile = pipeline->first, *step = compile->first;
+  while (step->next != compile->last)
+    step = step->next;
+  step->next = NULL;
+  compile->last = step;
+  if (!pipeline_run(m, pipeline, &(PassObserver){0}))
+    return false;
+  run->function = function_named(m, entry);
+  wrap_in_fusions(m, run->function);
+  separate_overlaps(m, run->function);
+  return true;
+}
+
 bool program_lower(Run *run) {
   Module *m = run->m;
   if (module_is_lowered(m))
@@ -117,9 +143,7 @@ bool program_lower(Run *run) {
   Observer observer = {{run->settings.verify ? keep_fused : NULL},
                        run,
                        run->function ? symbol_name(run->function) : NULL};
-  const Step *pipeline =
-      pipeline_parse(m->diag, &m->arena,
-                     format(&m->arena, "builtin.module(compile{target=%s})", run->target->name));
+  const Step *pipeline = compile_pipeline(run);
   if (!pipeline || !pipeline_run(m, pipeline, &observer.observer))
     return false;
   run->function = observer.entry ? function_named(m, observer.entry) : NULL;

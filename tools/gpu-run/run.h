@@ -13,7 +13,7 @@
 
 typedef struct Settings {
   Arguments arguments;
-  const char *file, *entry, *device, *target, *output, *expect;
+  const char *file, *entry, *device, *target, *output, *expect, *tune;
   const char *code_folder; /* For --compile-only. */
   bool compile_only, allow_tf32, verify, bench, json, random;
   uint64_t seed;
@@ -21,6 +21,8 @@ typedef struct Settings {
 } Settings;
 
 bool settings_read(Settings *settings, Diag *diag, Arena *arena, int argc, char **argv);
+/* Whether anything is to be saved, compared or timed. */
+bool settings_want_results(const Settings *settings);
 /* Prints what --help, --version or --list-devices asks for. False if there is no such question. */
 bool settings_answer(const Settings *settings, Diag *diag, Arena *arena);
 
@@ -60,6 +62,8 @@ typedef struct Run {
 /* Finds the entry function, drops what it does not reach, and checks the rest. */
 bool program_prepare(Run *run);
 bool program_lower(Run *run);
+/* Runs the passes that come before the lowering, and leaves each op in a fusion. */
+bool program_fuse(Run *run);
 bool program_compile_only(Run *run);
 
 /* devices.c */
@@ -117,7 +121,7 @@ Tolerance tolerance_chosen(const Run *run, const Type *element, Leeway leeway, d
 /* Compares one view of two copies of a root, and reports a difference from `authority`. */
 Comparison compare_view(Run *run, const char *name, const char *authority, const Array *got,
                         const Array *want, Leeway leeway);
-/* A line of good news, on standard output unless that is for JSON. */
+/* A line of good news, on standard output unless that is for JSON or IR. */
 PRINTF_LIKE(2) void announce(const Run *run, const char *format, ...);
 
 /* verify.c */
@@ -140,16 +144,18 @@ const char *describe_overrun(const Run *run, const Memory *memory);
 
 /* sets.c */
 
-/* Copies of the buffers, and an executable's launches on each. */
+/* Copies of the buffers, and the run's launches on each. */
 typedef struct Sets {
   Memory memory;
   size_t count, launch_count;
   Launch *launches;
 } Sets;
 
-size_t sets_needed(const Run *run, const Executable *executable);
-bool sets_create(Sets *sets, Run *run, const Executable *executable, size_t count);
-/* The median time of `count` consecutive launches. */
+/* For so many launches, that read so many bytes. */
+size_t sets_needed(const Run *run, size_t launches, int64_t read_bytes);
+bool sets_create(Sets *sets, Run *run, size_t count);
+/* These take consecutive launches. The time is the median, for one set. */
+bool sets_run(Sets *sets, size_t first, size_t count);
 bool sets_time(Sets *sets, size_t first, size_t count, double *seconds);
 bool sets_check_faults(Sets *sets);
 void sets_destroy(Sets *sets);
@@ -157,3 +163,11 @@ void sets_destroy(Sets *sets);
 /* bench.c */
 
 bool bench(Run *run);
+/* What the launch says of its kernel. */
+const char *choice_of(const Op *launch);
+const char *location_of(const Run *run, const Op *op);
+
+/* tune.c */
+
+/* Writes the tuned program to its file, and makes it the source. */
+bool tune(Run *run, Source *source);

@@ -7,23 +7,20 @@ enum { ROTATED_BYTES = 150000000, MIN_SETS = 3, MAX_LAUNCHES = 4096 };
 #define MAX_BYTES_IN_SETS (INT64_C(4) << 30)
 
 /* Tiny inputs would take millions of sets, and large outputs more memory than there is. */
-size_t sets_needed(const Run *run, const Executable *executable) {
+size_t sets_needed(const Run *run, size_t launches, int64_t read_bytes) {
   if (!run->device->ops->alloc)
     return 1;
-  const Frame *frame = executable->frame;
-  int64_t inputs = 0, all = 1;
-  for (size_t i = 0; i < frame->roots.count; i++) {
-    int64_t bytes = frame->roots.at[i].bytes;
-    all += bytes;
-    inputs += i < frame_argument_count(frame) && run->parameters[i].inputs.count ? bytes : 0;
-  }
-  int64_t sets = MIN(ROTATED_BYTES / MAX(inputs, 1) + 1, MAX_BYTES_IN_SETS / all);
-  sets = MIN(sets, MAX_LAUNCHES / MAX((int64_t)executable->launches.count, 1));
+  int64_t all = 1;
+  for (size_t i = 0; i < run->frame->roots.count; i++)
+    all += run->frame->roots.at[i].bytes;
+  int64_t sets = MIN(ROTATED_BYTES / MAX(read_bytes, 1) + 1, MAX_BYTES_IN_SETS / all);
+  sets = MIN(sets, MAX_LAUNCHES / MAX((int64_t)launches, 1));
   return (size_t)MAX(sets, MIN_SETS);
 }
 
 /* A cache goes by addresses, so all sets can hold the same numbers. */
-bool sets_create(Sets *sets, Run *run, const Executable *executable, size_t count) {
+bool sets_create(Sets *sets, Run *run, size_t count) {
+  const Executable *executable = &run->executable;
   *sets = (Sets){.count = count, .launch_count = executable->launches.count};
   Memory *memory = &sets->memory;
   if (!memory_create(memory, executable->frame, (MemoryOptions){run->device, .twins = count}) ||
@@ -33,6 +30,14 @@ bool sets_create(Sets *sets, Run *run, const Executable *executable, size_t coun
   for (memory->twin = 0; memory->twin < count; memory->twin++)
     if (!inputs_send(run, memory) ||
         !executable_bind(executable, memory, sets->launches + memory->twin * sets->launch_count))
+      return false;
+  return true;
+}
+
+bool sets_run(Sets *sets, size_t first, size_t count) {
+  Device *device = sets->memory.device;
+  for (size_t set = 0; set < sets->count; set++)
+    if (!device->ops->run(device, sets->launches + set * sets->launch_count + first, count))
       return false;
   return true;
 }

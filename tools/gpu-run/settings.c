@@ -18,6 +18,8 @@ static const Option options[] = {
     {"atol", OPTION_VALUE, "NUMBER", "The tolerance that every element has besides"},
     {"bench", OPTION_FLAG, NULL, "Time each launch, and all of them"},
     {"json", OPTION_FLAG, NULL, "Print the times of --bench as JSON, and nothing else"},
+    {"tune", OPTION_VALUE, "FILE",
+     "Time the best few kernels for each gemm, and write the IR with the winners"},
     {"compile-only", OPTION_OPTIONAL, "FOLDER",
      "Compile each kernel with hiprtc or NVRTC, and save it; needs no GPU"},
     {"version", OPTION_FLAG, NULL, "Show the version"},
@@ -46,9 +48,13 @@ static bool names_tensor_file(const char *path) {
                     string_is(suffix, ".safetensors"));
 }
 
+bool settings_want_results(const Settings *s) {
+  return s->output || s->expect || s->verify || s->bench;
+}
+
 static bool check_combination(Diag *diag, const Settings *s) {
   static const char *const of_a_run[] = {"input",  "random-inputs", "output", "expect",
-                                         "verify", "bench",         "device"};
+                                         "verify", "bench",         "device", "tune"};
   for (size_t i = 0; s->compile_only && i < COUNT_OF(of_a_run); i++)
     if (argument_find(s->arguments, of_a_run[i]))
       return diag_error(diag, NOWHERE, "--compile-only runs nothing, so it takes no --%s",
@@ -64,6 +70,11 @@ static bool check_combination(Diag *diag, const Settings *s) {
                       "option '--output' expects a folder for outN.npy and argN.npy, and '%s' "
                       "names a file",
                       s->output);
+  if (s->tune && string_is(s->device, "ref"))
+    return diag_error(diag, NOWHERE, "--tune times kernels, and --device=ref has none");
+  if (s->tune && string_is(s->tune, "-") && settings_want_results(s))
+    return diag_error(diag, NOWHERE,
+                      "--tune=- takes standard output; name a file to run the tuned program too");
   return !s->json || s->bench || diag_error(diag, NOWHERE, "option '--json' needs --bench");
 }
 
@@ -77,6 +88,7 @@ bool settings_read(Settings *s, Diag *diag, Arena *arena, int argc, char **argv)
                   .target = argument_value(a, "target", NULL),
                   .output = argument_value(a, "output", NULL),
                   .expect = argument_value(a, "expect", NULL),
+                  .tune = argument_value(a, "tune", NULL),
                   .code_folder = argument_value(a, "compile-only", NULL),
                   .compile_only = argument_find(a, "compile-only"),
                   .allow_tf32 = argument_flag(a, "allow-tf32", false),
