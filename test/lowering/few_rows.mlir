@@ -4,6 +4,10 @@
 // RUN: %{run} --input=0='dense<0.5> : tensor<64x1024xf16>' | FileCheck %s --check-prefix=FEW
 // RUN: %{run} --input=0='dense<0.5> : tensor<65x1024xf16>' | FileCheck %s --check-prefix=MANY
 
+// With no tolerance the result is wrong, and the last launch of the fusion answers for it.
+// RUN: not gpu-run %s --device=cpu --verify --random-inputs --rtol=0 --atol=0 --input=0='dense<0.3> : tensor<64x1024xf16>' 2>&1 | FileCheck %s --check-prefix=BLAME
+// BLAME: launch 2 of 2, @merge_{{[0-9]+}}, is the first to go wrong
+
 // FEW:      microseconds
 // FEW-NEXT: portable {{.*}}, split
 // FEW-NEXT: merge of

@@ -28,13 +28,13 @@ func.func @small(%a: !matrix, %b: !matrix, %c: !matrix) {
 // RUN: %{gpu} %t/once.mlir --bench 2>/dev/null | FileCheck %s --check-prefix=BENCH
 // RUN: %{gpu} %t/once.mlir --tune=- 2>/dev/null | diff - %t/once.mlir
 
-!x = tensor<512x256xf16>
-!w = tensor<256x256xf16>
+!x = tensor<16x64xf16>
+!w = tensor<64x64xf16>
 
 // TABLE:      tune.mlir:[[@LINE+8]]:{{[0-9]+}}, in 2 uses
 // TABLE-NEXT:   microseconds
+// TABLE-NEXT: * {{.*}} 1.000 portable
 // TABLE-NEXT:   1.000 portable
-// TABLE:      * {{.*}} portable
 // TUNED-LABEL: func private @layer
 // TUNED-NEXT:    tuning = {{.*}}split = 1 :
 func.func private @layer(%x: !x, %w: !w) -> !x {
@@ -60,6 +60,27 @@ func.func @main(%x: !x, %w: !w, %g: !w, %u: !w) -> !x {
   %2 = mhlo.multiply %gate, %up : !x
   %3 = mhlo.multiply %2, %twin : !x
   return %3 : !x
+}
+
+// RUN: %{gpu} %s --entry=long --tune=%t/long.mlir --bench 2>/dev/null | FileCheck %s --check-prefix=LONG
+// LONG:      1.000 portable {{.*}}, split {{.*}}; merge
+// LONG:      * {{.*}} 2.000 [[WINNER:portable.*]]
+// LONG:      TFLOP/s
+// LONG-NEXT: @gemm_0 at {{.*}}long.mlir:{{.*}}: [[WINNER]]{{$}}
+// LONG-NEXT: in all
+func.func @long(%a: tensor<16x2048xf16>, %b: tensor<2048x16xf16>) -> tensor<16x16xf16> {
+  %c = "mhlo.dot"(%a, %b) : (tensor<16x2048xf16>, tensor<2048x16xf16>) -> tensor<16x16xf16>
+  return %c : tensor<16x16xf16>
+}
+
+// RUN: %{gpu} %s --entry=groups --tune=- 2>/dev/null > %t/groups.mlir
+// RUN: FileCheck %s --check-prefix=GROUPS < %t/groups.mlir
+// GROUPS: grouped_gemm{{.*}}tuning = {
+// GROUPS: ragged_gemm{{.*}}tuning = {
+func.func @groups(%x: !x, %w: !w, %v: !w, %experts: tensor<4x64x64xf16>, %sizes: tensor<4xi32>) -> (!x, !w) {
+  %y:2 = "lmhlo_gpu.grouped_gemm"(%x, %w, %w, %v) : (!x, !w, !w, !w) -> (!x, !w)
+  %z = "lmhlo_gpu.ragged_gemm"(%y#0, %experts, %sizes) : (!x, tensor<4x64x64xf16>, tensor<4xi32>) -> !x
+  return %z, %y#1 : !x, !w
 }
 
 // RUN: gpu-run %s --entry=no_product --device=cpu --tune=%t/same.mlir 2>&1 | FileCheck %s --check-prefix=NONE
