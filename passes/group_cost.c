@@ -197,8 +197,6 @@ static Estimate estimate_product(const Op *product, double m, double n, double k
 const char *describe_kernel(Module *m, Op *kernel, Text *kind, Estimate *estimate) {
   const Op *product = lone_product(kernel);
   Product roles = product_of(m, product);
-  if (op_attr(product, "tuning"))
-    return "it has a 'tuning' of its own";
   if (roles.batch[LHS].count || roles.batch[RHS].count || roles.contracting[LHS].count != 1)
     return "it has batches, or does not contract exactly one dimension";
   double rows = size_along(operand_type(product, LHS), roles.free[LHS]),

@@ -64,6 +64,9 @@ static PeerLists find_peers(Graph *g) {
         lone_product(op) ? describe_kernel(g->m, op, &key, &candidate.estimate) : NULL;
     if (reason) {
       refuse(g, candidate.node, reason);
+    } else if (lone_product(op) && op_attr(lone_product(op), "tuning")) {
+      levels[i]++; /* So that tuning one product does not regroup those after it. */
+      refuse(g, candidate.node, "it has a 'tuning' of its own");
     } else if (lone_product(op)) {
       int place[] = {++levels[i], candidate.node->cluster->epoch};
       text_bytes(&key, place, sizeof place);

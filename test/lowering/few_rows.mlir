@@ -16,9 +16,9 @@
 // MANY:      microseconds
 // MANY-NEXT: portable
 // MANY-NEXT: in all
-func.func @main(%a: tensor<?x1024xf16>, %b: tensor<1024x24xf16>) -> tensor<?x24xf16> {
-  %c = "mhlo.dot"(%a, %b) : (tensor<?x1024xf16>, tensor<1024x24xf16>) -> tensor<?x24xf16>
-  return %c : tensor<?x24xf16>
+func.func @main(%a: tensor<?x1024xf16>, %b: tensor<1024x24xf16>) -> tensor<?x24xf32> {
+  %c = "mhlo.dot"(%a, %b) : (tensor<?x1024xf16>, tensor<1024x24xf16>) -> tensor<?x24xf32>
+  return %c : tensor<?x24xf32>
 }
 
 // RUN: gpu-opt %s --compile=target=gfx942 | FileCheck %s
