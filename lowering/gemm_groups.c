@@ -8,6 +8,7 @@
 static bool can_pair(const Op *first, const Op *second) {
   return first->kind == OP_DOT_GENERAL && second->kind == OP_DOT_GENERAL &&
          op_attr(first, "dot_dimension_numbers") == op_attr(second, "dot_dimension_numbers") &&
+         product_allows_tf32(first) == product_allows_tf32(second) &&
          first->results->type == second->results->type &&
          operand_type(first, LHS) == operand_type(second, LHS) &&
          operand_type(first, RHS) == operand_type(second, RHS) &&

@@ -108,7 +108,8 @@ static bool needs_no_order(Module *m, const Op *fusion) {
     Footprint stored = buffer_footprint(op_operand(store, 1));
     for (const Op *op = store->next; op; op = op->next)
       if ((op->kind == OP_TO_TENSOR || op->kind == OP_MATERIALIZE) &&
-          footprints_overlap(stored, buffer_footprint(op_operand(op, op->operand_count - 1))))
+          footprints_overlap(stored, buffer_footprint(op_operand(op, op->operand_count - 1))) &&
+          buffers_overlap(op_operand(store, 1), op_operand(op, op->operand_count - 1)))
         return op_error(m, op,
                         "touches what its fusion has stored already; --compile regroups such ops");
   }

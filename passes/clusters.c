@@ -53,8 +53,9 @@ static void add_memory_edges(Graph *g) {
       Op **last = &last_stores[footprints_root(&footprints, buffer)];
       if (*last)
         add_edge(g, *last, op);
-      if (previous)
-        add_edge_to_store(g, g->nodes.at[previous]->op, op);
+      const Op *earlier = previous ? g->nodes.at[previous]->op : NULL;
+      if (earlier && buffers_overlap(accessed_buffer(earlier), buffer))
+        add_edge_to_store(g, earlier, op);
       *last = op;
       marks_raise(&writes, buffer, op->number);
       continue;

@@ -11,5 +11,5 @@ const Pass fuse_pass = {"fuse",
                         .needs_shapes = true,
                         .expansion = "inline{default-pipeline=},symbol-dce,canonicalize,cse,"
                                      "fuse-attention{remarks=$remarks},fuse-gemm" OPTIONS
-                                     ",fuse-elementwise" OPTIONS,
+                                     ",group-gemms{remarks=$remarks},fuse-elementwise" OPTIONS,
                         .options = (const PassOption[]){FUSION_OPTIONS, {0}}};

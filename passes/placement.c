@@ -32,10 +32,21 @@ static void find_last_uses(Module *m, Block *body, Placement *placements) {
 }
 
 typedef struct Placer {
+  Arena *arena;
   Placement *placements;
   const int *next_writes;
   Marks reads, writes; /* The latest times at which the ops so far really touch each byte. */
 } Placer;
+
+/* A kernel keeps no order among its own stores, but they may be columns of one matrix. */
+static bool follows_all_writes(const Placer *placer, const Op *kernel, Value *buffer) {
+  int written = marks_highest(&placer->writes, buffer);
+  ValueList stored = placer->placements[kernel->number].stored;
+  for (size_t i = 0; written == kernel->number && i < stored.count; i++)
+    if (buffers_overlap(stored.at[i], buffer))
+      return false;
+  return written <= kernel->number;
+}
 
 static void place_store(Placer *placer, const Op *store) {
   Value *value = op_operand(store, 0), *buffer = accessed_buffer(store);
@@ -45,7 +56,7 @@ static void place_store(Placer *placer, const Op *store) {
   if (kernel && placer->placements[kernel->number].computes &&
       (!buffer->op || buffer->op->number < kernel->number) &&
       marks_highest(&placer->reads, buffer) <= kernel->number &&
-      marks_highest(&placer->writes, buffer) < kernel->number) {
+      follows_all_writes(placer, kernel, buffer)) {
     placement->is_home =
         placer->next_writes[store->number] >= value->number &&
         (has_one_use(value) || ints_equal(value->type->shape, buffer->type->shape));
@@ -56,7 +67,10 @@ static void place_store(Placer *placer, const Op *store) {
       placement->is_direct = placement->is_home = placement->is_home && !*housed;
       *housed |= placement->is_home;
     }
-    time = placement->is_direct ? kernel->number : time;
+    if (placement->is_direct) {
+      time = kernel->number;
+      PUSH(placer->arena, placer->placements[kernel->number].stored, buffer);
+    }
   }
   marks_raise(&placer->writes, buffer, time);
   if (placement->is_home && !has_one_use(value))
@@ -68,8 +82,8 @@ Placement *place_values(Module *m, Arena *arena, Op *function) {
   Placement *placements = NEW(arena, Placement, number_ops(body) + 1);
   find_last_uses(m, body, placements);
   Footprints footprints = footprints_create(arena, function);
-  Placer placer = {placements, footprints_next_writes(&footprints, body), marks_create(&footprints),
-                   marks_create(&footprints)};
+  Placer placer = {arena, placements, footprints_next_writes(&footprints, body),
+                   marks_create(&footprints), marks_create(&footprints)};
   FOR_EACH_OP (op, body)
     if (op->kind == OP_TO_TENSOR) {
       bool copied = placer.next_writes[op->number] < op->results->number;

@@ -4,12 +4,13 @@
 #include "values.h"
 
 typedef struct Placement {
-  bool computes;  /* As op_computes says, which takes long for a large fusion. */
-  bool is_copied; /* A load whose buffer is written before the value's last use. */
-  bool is_alias;  /* A view that only changes the strides of its operand's buffer. */
-  bool is_direct; /* A store that the kernel which computes the value makes. */
-  bool is_home;   /* A direct store whose buffer holds the value for all of its uses. */
-  bool *housed;   /* Of an op that stays plain: whether each result has a home. */
+  bool computes;    /* As op_computes says, which takes long for a large fusion. */
+  bool is_copied;   /* A load whose buffer is written before the value's last use. */
+  bool is_alias;    /* A view that only changes the strides of its operand's buffer. */
+  bool is_direct;   /* A store that the kernel which computes the value makes. */
+  bool is_home;     /* A direct store whose buffer holds the value for all of its uses. */
+  ValueList stored; /* Of a kernel: the buffers of its direct stores. */
+  bool *housed;     /* Of an op that stays plain: whether each result has a home. */
 } Placement;
 
 /* Whether --to-buffers makes a kernel of the op, unless it is an alias. */

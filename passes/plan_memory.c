@@ -6,6 +6,7 @@
  *          %a = memref.view %w[0]
  *          %b = memref.view %w[256]
  */
+#include "ir/buffer.h"
 #include "packing.h"
 #include "passes/pass.h"
 #include "strides.h"
@@ -28,7 +29,8 @@ static bool gives_memref(const Op *op) {
   return false;
 }
 
-/* Follows the buffer through its views. False if it may outlive the uses that the IR shows. */
+/* Follows the buffer through its views. False if it may outlive the uses that the IR shows,
+ * or if a view of symbolic size would seem to reach its neighbours in the workspace. */
 static bool find_lifetime(Arena *arena, ValueList *views, Op *alloc, Lifetime *life) {
   *life = (Lifetime){INT32_MAX, 0};
   views->count = 0;
@@ -37,6 +39,8 @@ static bool find_lifetime(Arena *arena, ValueList *views, Op *alloc, Lifetime *l
     FOR_EACH_USE (use, views->at[i]) {
       Op *user = use->user;
       if (op_has(user, VIEW)) {
+        if (type_is_static(alloc->results->type) && !buffer_footprint(user->results).exact)
+          return false;
         PUSH(arena, *views, user->results);
       } else if (user->foreign || op_has(user, TERMINATOR) || gives_memref(user) ||
                  (user->kind == OP_DEALLOC && (i || user->block != alloc->block)) ||

@@ -16,6 +16,8 @@ Footprint buffer_footprint(Value *buffer);
 /* Two get_global ops give the same root if they name the same global. */
 const void *root_identity(const Value *root);
 bool footprints_overlap(Footprint a, Footprint b);
+/* Whether they may share a byte. Unlike footprints, this tells columns of one matrix apart. */
+bool buffers_overlap(Value *a, Value *b);
 /* Whether each index names the same bytes in both. */
 bool buffers_identical(Value *a, Value *b);
 /* Whether the memref's elements fill its footprint. */

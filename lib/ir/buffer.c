@@ -1,6 +1,8 @@
 #include "ir/buffer.h"
 #include "ir/scalar.h"
 
+#include <stdlib.h>
+
 static bool is_view(const Value *value) { return value->op && op_has(value->op, VIEW); }
 
 /* Where a memref's first element is, in bytes, if the source of a view starts at its base. */
@@ -48,6 +50,36 @@ const void *root_identity(const Value *root) {
 bool footprints_overlap(Footprint a, Footprint b) {
   return root_identity(a.root) == root_identity(b.root) &&
          MAX(a.begin, b.begin) < MIN(a.end, b.end);
+}
+
+/* In bytes, for a memref whose footprint is exact and not empty. 0 along a size of 1. */
+static int64_t step_along(const Type *type, int dimension) {
+  Layout layout;
+  memref_layout(type, &layout);
+  return type->shape.at[dimension] == 1
+             ? 0
+             : saturating_multiply(llabs(layout.strides[dimension]), element_bytes(type->element));
+}
+
+/* How many bytes the memref spans in each row, where a row starts every `pitch` bytes. */
+static __int128 width_within(const Type *type, int64_t pitch) {
+  __int128 width = element_bytes(type->element);
+  for (int i = 0; i < type_rank(type); i++)
+    if (step_along(type, i) % pitch)
+      width += MIN((__int128)step_along(type, i) * (type->shape.at[i] - 1), pitch);
+  return width;
+}
+
+bool buffers_overlap(Value *a, Value *b) {
+  Footprint x = buffer_footprint(a), y = buffer_footprint(b);
+  bool overlap = footprints_overlap(x, y);
+  for (int i = 0; overlap && x.exact && y.exact && i < type_rank(a->type); i++) {
+    int64_t pitch = step_along(a->type, i);
+    __int128 shift = pitch ? (((__int128)y.begin - x.begin) % pitch + pitch) % pitch : 0;
+    overlap = !shift || width_within(a->type, pitch) > shift ||
+              shift + width_within(b->type, pitch) > pitch;
+  }
+  return overlap;
 }
 
 bool buffers_identical(Value *a, Value *b) {

@@ -36,6 +36,7 @@ class Function:
         name = "gemm_bias" if len(operands) == 4 else "gemm"
         scales = f"alpha_real = {alpha}, alpha_imag = {imag}"
         scales += "" if beta is None else f", beta = {beta}"
+        scales += ", tuning = {}"  # Keeps it from sharing a launch with the others.
         names, types = zip(*operands, strict=True)
         self.lines.append(
             f'  "lmhlo_gpu.{name}"({", ".join(names)}) {{{scales}, dot_dimension_numbers = '

@@ -36,6 +36,8 @@ PIPELINES = [
     "--fuse=max-outputs=1",
     "--fuse --fuse",
     "--to-values",
+    "--group-gemms",
+    "--group-gemms --fuse-gemm --fuse-elementwise",
 ]
 
 
@@ -86,6 +88,7 @@ class Program:
         steps = [self.unary] * 3 + [self.binary] * 6 + [self.reduce, self.product] * 2
         steps += [self.convert, self.select, self.transpose, self.reshape, self.slice, self.fill]
         steps += [self.broadcast, self.concatenate, self.normalise, self.gate, self.fusion]
+        steps += [self.grouped, self.ragged, self.projections, self.dequantise]
         for _ in range(self.random.randint(2, 60 if seed % 50 == 49 else 12)):
             self.random.choice(steps)()
         for buffer in self.readable[-2:]:
@@ -322,6 +325,63 @@ class Program:
         lhs = self.matrix(self.input(rank=2), self.random.choice(["i32", "f16"]))
         plan = (1, self.random.randint(0, 1), *self.shape(1))
         self.binary(self.unary(self.product(lhs, plan)), self.product(lhs, plan))
+
+    def tail(self, x):
+        """Perhaps an epilogue."""
+        x = x if x.element in INTEGERS else self.convert(x, "i32")
+        for _ in range(self.random.randint(0, 2)):
+            x = self.random.choice([self.unary, self.binary])(x)
+
+    def grouped(self):
+        element, biased = self.random.choice(["i32", "i32", "f16"]), self.random.random() < 0.4
+        groups = []
+        for _ in range(self.random.randint(1, 4)):
+            lhs = self.matrix(self.input(rank=2), element)
+            (rows, depth), (columns,) = lhs.shape, self.shape(1)
+            shapes = [(depth, columns)]
+            if biased:
+                shapes.append(self.random.choice([(columns,), (1, columns), (rows, columns)]))
+            groups.append([lhs, *(self.matrix(self.input(shape), element) for shape in shapes)])
+        for group in groups:
+            group.append(self.output((group[0].shape[0], group[1].shape[1]), element))
+        extra = "{has_bias}" if biased else ""
+        self.op("grouped_gemm", *itertools.chain(*groups), extra=extra, dialect="lmhlo_gpu")
+        for group in self.random.sample(groups, len(groups)):
+            self.tail(group[-1])
+
+    def ragged(self):
+        element = self.random.choice(["i32", "f16"])
+        rows = self.matrix(self.input(rank=2), element)
+        (count, depth), (columns,) = rows.shape, self.shape(1)
+        weights = self.matrix(self.input((3, depth, columns)), element)
+        ends = [0, *sorted(self.random.choices(range(count + 1), k=3))]
+        sizes = self.constant(numpy.diff(ends).tolist(), self.allocate((3,), "i32"))
+        result = self.output((count, columns), element)
+        self.tail(self.op("ragged_gemm", rows, weights, sizes, result, dialect="lmhlo_gpu"))
+
+    def projections(self):
+        """Products of one kind, which are independent unless their buffers overlap."""
+        lhs = self.matrix(self.input(rank=2), self.random.choice(["i32", "f16"]))
+        shape, negates = (lhs.shape[1], *self.shape(1)), self.random.random() < 0.5
+        numbers = "lhs_contracting_dimensions = [1], rhs_contracting_dimensions = [0]"
+        for _ in range(self.random.randint(2, 4)):
+            rhs = self.input(shape) if self.random.random() < 0.3 else self.argument(shape, "i32")
+            rhs = self.matrix(rhs, lhs.element)
+            result = self.output((lhs.shape[0], shape[1]), lhs.element)
+            self.op(
+                "dot", lhs, rhs, result, extra=f"{{dot_dimension_numbers = #mhlo.dot<{numbers}>}}"
+            )
+            result = result if lhs.element in INTEGERS else self.convert(result, "i32")
+            if negates:
+                self.op("negate", result, self.output(result.shape, "i32"))
+
+    def dequantise(self):
+        x = self.convert(self.input(element="i8", rank=2), "i32")
+        for name in self.random.sample(["subtract", "multiply"], self.random.randint(0, 2)):
+            axis = self.random.randint(0, 1)
+            factors = self.spread(self.input((x.shape[axis],), "i32"), [axis], x.shape)
+            x = self.op(name, x, factors, self.output(x.shape, "i32"))
+        self.product(x)
 
     def fusion(self):
         x = self.input()

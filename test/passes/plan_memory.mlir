@@ -67,3 +67,13 @@ func.func @symbolic(%x: memref<?xf32>, %n: index) {
   "lmhlo.copy"(%c, %x) : (memref<?xf32>, memref<?xf32>) -> ()
   return
 }
+
+// CHECK-LABEL: func @symbolic_view
+// CHECK: memref.alloc() : memref<64xi8>
+func.func @symbolic_view(%x: memref<?xf32>, %n: index) {
+  %c0 = arith.constant 0 : index
+  %bytes = memref.alloc() : memref<64xi8>
+  %t = memref.view %bytes[%c0][%n] : memref<64xi8> to memref<?xf32>
+  "lmhlo.abs"(%x, %t) : (memref<?xf32>, memref<?xf32>) -> ()
+  return
+}

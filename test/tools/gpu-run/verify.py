@@ -27,13 +27,13 @@ launches = [
 ]
 
 
-def verify(status, *messages, launch=None, argument=None, **faults):
+def verify(status, *messages, launch=None, argument=None, ir=IR, flags=(), **faults):
     if launch is not None:
         name, arguments = launches[launch]
         faults.update(KERNEL=name, ARGUMENT=arguments.index(argument or (2, 4)[launch]))
     environment = {**os.environ, "CXX": f"{sys.executable} {sys.argv[1]}"}
     environment.update({name: str(value) for name, value in faults.items()})
-    printed = gpu_run(IR, "--device=cpu", "--verify", status=status, env=environment)
+    printed = gpu_run(ir, "--device=cpu", "--verify", *flags, status=status, env=environment)
     for message in messages:
         assert re.search(message, printed), f"{message}\n{printed}"
 
@@ -44,6 +44,9 @@ verify(0, "verified: 1152 elements")
 ONE = r"argument 2 \(24x40xf32\) differs from the reference in 1 of 960 elements; .* \[2, 3\]"
 verify(2, ONE, FIRST, launch=0, ELEMENT=83)
 verify(2, "argument 2 .* differs", FIRST, TF32=1)
+verify(0, "verified", flags=["--allow-tf32"], TF32=1)
+HIGHEST = IR.replace("= #dot}", '= #dot, precision_config = ["HIGHEST", "HIGHEST"]}')
+verify(2, "argument 2 .* differs", ir=HIGHEST, flags=["--allow-tf32"], TF32=1)
 verify(2, "in 192 of 192 elements.* found nan", SECOND, launch=1, SKIP=1)
 verify(2, "byte 32 of argument 4 changed", SECOND, launch=1, ELEMENT=8)
 verify(2, "byte 3840 of argument 2, which has only 3840, was written", FIRST, launch=0, ELEMENT=960)
