@@ -13,6 +13,8 @@ static const double TILE_OVERHEAD = 1, STEP_TIME = 0.007;
 /* A merged launch finds each tile in a table and has one tile size for all. A split adds parts. */
 static const double MERGED_SLOWDOWN = 1.05, SPLIT_SLOWDOWN = 1.25;
 enum { MOST_WAVES_ALONE = 4, MOST_WAVES_MERGED = 64 };
+/* If only a few tiles take this long, splitting K saves more than any merge. */
+static const double LONG_TILE = 9;
 /* Under so many multiplications a launch takes longer than even a slow kernel. */
 static const double TINY = 1 << 22;
 
@@ -207,6 +209,8 @@ const char *describe_kernel(Module *m, Op *kernel, Text *kind, Estimate *estimat
     return "it has no result to compute";
   if (estimate->tiles > MOST_WAVES_ALONE * PROCESSORS)
     return "it fills the device by itself";
+  if (!type_is_static(product->results->type) && estimate->tile_time > LONG_TILE)
+    return "its K is long, and its symbolic sizes may be small enough to need a split";
   describe_product(m, product, kind);
   if (kernel != product)
     describe_epilogue(kernel, product, kind);

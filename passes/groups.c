@@ -73,7 +73,9 @@ bool op_is_plain_product(Module *m, const Op *op) {
   for (int side = LHS; side <= RHS; side++) {
     const Type *type = operand_type(op, side);
     plain = plain && type_rank(type) == 2 && roles.contracting[side].count == 1 &&
-            !roles.batch[side].count && (!is_transposed(roles, side) || type_is_static(type));
+            !roles.batch[side].count &&
+            (!is_transposed(roles, side) ||
+             (type_is_static(type) && !value_is_leaf(op_operand(op, side))));
   }
   return plain;
 }

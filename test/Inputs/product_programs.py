@@ -57,7 +57,8 @@ class Function:
 
     def dot(self, a, b, along=0, element=None, attributes=""):
         """Contracts the last dimension of `a` with dimension `along` of the matrix `b`."""
-        numbers = f"lhs_contracting_dimensions = [{len(a.shape) - 1}], rhs_contracting_dimensions = [{along}]"
+        numbers = f"lhs_contracting_dimensions = [{len(a.shape) - 1}], "
+        numbers += f"rhs_contracting_dimensions = [{along}]"
         attributes = (
             f"dot_dimension_numbers = #mhlo.dot<{numbers}>{', ' * bool(attributes)}{attributes}"
         )

@@ -70,7 +70,8 @@ assert kernels(ir, "--fuse") == [
     ["convert", "subtract", "ragged_gemm", "broadcast_in_dim", "add", "tanh"]
 ]
 
-ATTRIBUTES = "precision_config = [#mhlo<precision HIGHEST>, #mhlo<precision HIGH>], tuning = {stages = 2 : i64}"
+ATTRIBUTES = "precision_config = [#mhlo<precision HIGHEST>, #mhlo<precision HIGH>]"
+ATTRIBUTES += ", tuning = {stages = 2 : i64}"
 f, (x, y) = start(2, ATTRIBUTES)
 z = f.ragged(x, f.argument(3, 8, 8), f.argument(3, element="i32"), ATTRIBUTES)
 ir = f.text(f.apply("abs", y), f.add_bias(f.dot(z, f.argument(8, 8), attributes=ATTRIBUTES)))

@@ -90,6 +90,7 @@ for second in [
 refused(products(2, attributes="tuning = {}"), "it has a 'tuning' of its own")
 refused(products(2, 4096, 4096), "it fills the device by itself")
 refused(products(2, 128, 128, 16384), "it is expected to be as fast in a launch of its own")
+refused(products(2, m="?", k=4096), "its symbolic sizes may be small enough to need a split")
 refused(products(2, k=257), "its rows are not aligned to 16 bytes")
 refused(products(2, element="f8E4M3FN"), "its operands must be repacked along K")
 refused(products(2, m=0), "it has no result to compute")
@@ -103,7 +104,8 @@ refused(
     "strides do not express one of its operands",
 )
 f = Function()
-numbers = "#mhlo.dot<lhs_batching_dimensions = [0], rhs_batching_dimensions = [0], lhs_contracting_dimensions = [2], rhs_contracting_dimensions = [1]>"
+numbers = """#mhlo.dot<lhs_batching_dimensions = [0], rhs_batching_dimensions = [0],
+    lhs_contracting_dimensions = [2], rhs_contracting_dimensions = [1]>"""
 batches = [
     f.apply(
         "dot_general",

@@ -15,7 +15,7 @@ IR = """!a = memref<24x2048xf32>
 !e = memref<24x8xf32, strided<[12, 1]>>
 #dot = #mhlo.dot<lhs_contracting_dimensions = [1], rhs_contracting_dimensions = [0]>
 func.func @main(%a: !a, %b: !b, %c: !c, %d: !d, %e: !e) {
-  "lmhlo.dot"(%a, %b, %c) {dot_dimension_numbers = #dot} : (!a, !b, !c) -> ()
+  "lmhlo.dot"(%a, %b, %c) {tuning = {split = 1}, dot_dimension_numbers = #dot} : (!a, !b, !c) -> ()
   "lmhlo.dot"(%c, %d, %e) {dot_dimension_numbers = #dot} : (!c, !d, !e) -> ()
   return
 }"""
