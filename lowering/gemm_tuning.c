@@ -112,10 +112,10 @@ bool apply_tuning(const Gemm *g, Plans *plans) {
                     lowering->variant_refusal ? lowering->variant_refusal : refusal);
 }
 
-/* A tile's other splits and schedules would crowd out the other tiles, so each one that is taken
- * counts against the rest. */
+/* The next best plans differ little, so each that is taken counts against those that are like it.
+ */
 const Plan *alternative_plan(const Gemm *g, const Plan *const *ranking, size_t count, int number) {
-  static const double crowding = 1.25;
+  static const double same_tile = 1.25, same_split = 1.05;
   double *cycles = NEW(g->k->arena, double, count);
   for (size_t i = 0; i < count; i++)
     cycles[i] = ranking[i]->cycles;
@@ -125,7 +125,8 @@ const Plan *alternative_plan(const Gemm *g, const Plan *const *ranking, size_t c
     for (size_t i = 0; i < count; i++) {
       const Plan *plan = ranking[i];
       if (plan->kernel == taken->kernel && plan->bm == taken->bm && plan->bn == taken->bn)
-        cycles[i] = tuning_of(g, plan) == tuning_of(g, taken) ? INFINITY : crowding * cycles[i];
+        cycles[i] = tuning_of(g, plan) == tuning_of(g, taken) ? INFINITY : same_tile * cycles[i];
+      cycles[i] *= plan->split == taken->split ? same_split : 1;
       best = cycles[i] < cycles[best] ? i : best;
     }
     if (isinf(cycles[best]))
