@@ -83,6 +83,21 @@ func.func @groups(%x: !x, %w: !w, %v: !w, %experts: tensor<4x64x64xf16>, %sizes:
   return %z, %y#1 : !x, !w
 }
 
+// Products that are merged stay so, also where the one before them is tuned.
+// RUN: %{gpu} %s --entry=merged --tune=%t/merged.mlir --bench 2>/dev/null | FileCheck %s --check-prefix=MERGED
+// MERGED:         microseconds speed
+// MERGED-COUNT-2: not tuned: it is merged
+// MERGED:         TFLOP/s
+// MERGED-NEXT:    @gemm
+// MERGED-NEXT:    @gemm{{.*}} 2 groups
+// MERGED-NEXT:    in all
+func.func @merged(%x: !x, %w: !w, %q: !w, %k: !w) -> (!x, !x) {
+  %0 = "mhlo.dot"(%x, %w) : (!x, !w) -> !x
+  %1 = "mhlo.dot"(%0, %q) : (!x, !w) -> !x
+  %2 = "mhlo.dot"(%0, %k) : (!x, !w) -> !x
+  return %1, %2 : !x, !x
+}
+
 // RUN: gpu-run %s --entry=no_product --device=cpu --tune=%t/same.mlir 2>&1 | FileCheck %s --check-prefix=NONE
 // RUN: gpu-opt %s | diff - %t/same.mlir
 // NONE: warning: @no_product has no product to tune
