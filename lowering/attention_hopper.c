@@ -159,6 +159,7 @@ bool lower_attention_hopper(Flash *f) {
   if (!box_operands(f, &operands))
     return lower_attention_portable(f);
   kernel_include(k, "hopper");
+  kernel_include(k, "wgmma");
   flash_declare(f, 0);
   f->may_stage = f->pack == 1;
   flash_define_scores(f, 2);

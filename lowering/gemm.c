@@ -74,11 +74,30 @@ static bool reaches(const Scope *s, const Op *store) {
   return scope_position(s, op_operand(store, 0));
 }
 
-bool result_matrix(const Gemm *g, Matrix *matrix) {
+bool result_address(const Gemm *g, const Index *batch, const Index *row, const Index *column,
+                    Address *address) {
+  Scope *s = epilogue_scope(g, scope_create(g->k, NULL, 1), batch, row, column);
+  if (!reaches(s, g->stores.at[0]))
+    return false;
+  *address = stored_address(s, g->stores.at[0]);
+  return true;
+}
+
+static bool result_matrix(const Gemm *g, Matrix *matrix) {
   Axes axes = axes_create(g, g->m, g->n);
-  Scope *s = epilogue_scope(g, scope_create(g->k, NULL, 1), axes.batch, axes.row, axes.column);
-  return reaches(s, g->stores.at[0]) &&
-         split_strides(g, stored_address(s, g->stores.at[0]), axes, matrix);
+  Address address;
+  return result_address(g, axes.batch, axes.row, axes.column, &address) &&
+         split_strides(g, address, axes, matrix);
+}
+
+bool result_runs_along(const Gemm *g, Direction direction) {
+  Axes axes = axes_create(g, g->m, g->n);
+  Address address;
+  const Index *stride, *rest;
+  return result_address(g, axes.batch, axes.row, axes.column, &address) &&
+         index_split(g->k->algebra, address.offset, direction == ROWS ? axes.row : axes.column,
+                     &stride, &rest) &&
+         index_is(stride, 1);
 }
 
 void gemm_define_finish(const Gemm *g, int run, bool returns_first) {
@@ -199,9 +218,8 @@ Gemm gemm_read(Kernel *k, Op *first, Op *second, OpList stores) {
   for (size_t i = 0; i < stores.count; i++)
     survey_epilogue(&g, &seen, op_operand(stores.at[i], 0));
   orient(&g, second && op_operand(first, LHS) != op_operand(second, LHS) ? RHS : LHS);
-  Matrix result;
-  if (!second && first->kind != OP_RAGGED_GEMM && result_matrix(&g, &result) &&
-      index_is(result.row_stride, 1) && !index_is(result.column_stride, 1))
+  if (!second && first->kind != OP_RAGGED_GEMM && result_runs_along(&g, ROWS) &&
+      !result_runs_along(&g, COLUMNS))
     orient(&g, RHS);
   if (g.a.batch.count)
     stack_batches(&g);

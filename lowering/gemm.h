@@ -64,8 +64,12 @@ Gemm gemm_read(Kernel *k, Op *first, Op *second, OpList stores);
 const Point *operand_point(const Gemm *g, Operand operand, const Index *batch, const Index *row,
                            const Index *column);
 bool operand_matrix(const Gemm *g, Operand operand, Matrix *matrix);
-/* Of the first store. */
-bool result_matrix(const Gemm *g, Matrix *matrix);
+/* These two are about the first store. */
+bool result_address(const Gemm *g, const Index *batch, const Index *row, const Index *column,
+                    Address *address);
+typedef enum Direction { ROWS, COLUMNS } Direction;
+/* Whether consecutive rows, or columns, are neighbours in memory. */
+bool result_runs_along(const Gemm *g, Direction direction);
 /* Defines finish(). With `returns_first`, the first store is left to the template. */
 void gemm_define_finish(const Gemm *g, int run, bool returns_first);
 
@@ -81,12 +85,17 @@ typedef struct GemmKernel {
   bool counts_in_int; /* It is offered only for sizes that allow that. */
 } GemmKernel;
 
+/* So many blocks, which take neighbouring tiles and share what they load. */
+typedef struct Cluster {
+  int down, across;
+} Cluster;
+
 struct Plan {
   const GemmKernel *kernel;
   int bm, bn, bk; /* The products share the bn columns. */
   int stages;     /* The most that fit, until a plan is chosen. */
   int fewest_stages;
-  int cluster;
+  Cluster cluster;
   bool ping_pong;
   const void *context; /* The kernel's. */
   int split;
@@ -94,6 +103,10 @@ struct Plan {
 };
 
 typedef LIST(Plan) Plans;
+
+static inline int cluster_blocks(const Plan *plan) {
+  return plan->cluster.down * plan->cluster.across;
+}
 
 /* Each adds the tilings that can compute the gemm. The portable family always has some. */
 void offer_portable(const Gemm *g, Plans *plans);

@@ -14,10 +14,11 @@ static double operand_bytes(Operand operand) {
 Work gemm_work(const Gemm *g, const Plan *plan) {
   Work work = {0};
   for (const Extents *e = g->extents.at; e < g->extents.at + g->extents.count; e++) {
-    double down = e->m / (plan->bm * plan->cluster), n = e->n * g->products;
+    double down = e->m / (plan->bm * plan->cluster.down), n = e->n * g->products;
     /* Groups of unknown size leave their last tile half full on average. */
     down = g->scheduler->cuts_rows ? fmax(down + 0.5, fmin(e->m, 1)) : ceil(down);
-    double tiles = e->count * down * plan->cluster * ceil(n / plan->bn) * plan->split;
+    double tiles = e->count * down * ceil(n / (plan->bn * plan->cluster.across)) *
+                   cluster_blocks(plan) * plan->split;
     double steps = ceil(ceil(e->depth / plan->bk) / plan->split);
     work.tiles += tiles;
     work.steps += tiles * steps;
@@ -118,15 +119,15 @@ static int64_t highest_count(const Gemm *g, int rows, int columns, int split) {
 
 Value *gemm_declare(const Gemm *g, const Plan *plan) {
   Kernel *k = g->k;
-  int rows = plan->bm * plan->cluster, columns = plan->bn / g->products;
+  int rows = plan->bm * plan->cluster.down, columns = plan->bn / g->products * plan->cluster.across;
   kernel_declare_int(k, plan->kernel->counts_in_int ? 0
                                                     : highest_count(g, rows, columns, plan->split));
   kernel_printf(k, "  using Element = %s;\n  using Sum = %s;\n  using Scheduler = %s<Problem>;\n",
                 stored_type(k, g->element), stored_type(k, g->sum), g->scheduler->name);
   kernel_printf(k, "  static constexpr int BM = %d, BN = %d, BK = %d, STAGES = %d;\n", plan->bm,
                 plan->bn, plan->bk, plan->stages);
-  kernel_printf(k, "  static constexpr int PRODUCTS = %d, CLUSTER = %d, SPLIT = %d;\n", g->products,
-                plan->cluster, plan->split);
+  kernel_printf(k, "  static constexpr int PRODUCTS = %d, CLUSTER = %d, ACROSS = %d, SPLIT = %d;\n",
+                g->products, cluster_blocks(plan), plan->cluster.across, plan->split);
   kernel_printf(k,
                 "  static constexpr bool WHOLE_ROWS = %s, WHOLE_COLUMNS = %s, WHOLE_STEPS = %s;\n",
                 bool_text(!g->scheduler->cuts_rows && is_multiple(g->m, rows)),
@@ -150,8 +151,10 @@ bool gemm_launch(const Gemm *g, const Plan *plan, Launch launch) {
   text_printf(&choice, "%s %dx%d", plan->kernel->name, plan->bm, plan->bn);
   if (plan->stages > 1)
     text_printf(&choice, ", %d stages", plan->stages);
-  text_printf(&choice, "%s%s", plan->ping_pong ? ", ping-pong" : "",
-              plan->cluster > 1 ? ", pairs" : "");
+  if (plan->ping_pong)
+    text_append(&choice, ", ping-pong");
+  if (cluster_blocks(plan) > 1)
+    text_printf(&choice, ", cluster %dx%d", plan->cluster.down, plan->cluster.across);
   if (plan->split > 1)
     text_printf(&choice, ", split %d", plan->split);
   if (g->scheduler->uses_table)
@@ -161,7 +164,7 @@ bool gemm_launch(const Gemm *g, const Plan *plan, Launch launch) {
   launch.name = "gemm";
   launch.choice = text_string(&choice);
   launch.flops = g->flops;
-  launch.cluster = plan->cluster;
+  launch.cluster = cluster_blocks(plan);
   launch.tuning = k->lowering->alternative >= 0 ? tuning_of(g, plan) : NULL;
   return kernel_launch(k, launch);
 }

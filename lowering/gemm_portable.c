@@ -80,7 +80,7 @@ void offer_portable(const Gemm *g, Plans *plans) {
     Plan plan = {&portable_kernel, tiles[i][0],
                  tiles[i][1],      TILE_ROW_BYTES / (int)element_bytes(element_of(g)),
                  .stages = 1,      .fewest_stages = 1,
-                 .cluster = 1};
+                 .cluster = {1, 1}};
     if (plan.bm * plan.bn <= most_sums && plan.bm >= 16 * wave_rows(g, &plan))
       PUSH(g->k->arena, *plans, plan);
   }

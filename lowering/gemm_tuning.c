@@ -7,10 +7,11 @@
 const Attr *tuning_of(const Gemm *g, const Plan *plan) {
   Module *m = g->k->m;
   const Attr *tile[] = {attr_i64(m, plan->bm), attr_i64(m, plan->bn)};
+  const Attr *cluster[] = {attr_i64(m, plan->cluster.down), attr_i64(m, plan->cluster.across)};
   return DICTIONARY(m, {"target", attr_string(m, g->k->target->name)},
                     {"kernel", attr_string(m, plan->kernel->name)},
                     {"tile", attr_array(m, tile, 2)}, {"ping_pong", attr_bool(m, plan->ping_pong)},
-                    {"cluster", attr_i64(m, plan->cluster)}, {"split", attr_i64(m, plan->split)},
+                    {"cluster", attr_array(m, cluster, 2)}, {"split", attr_i64(m, plan->split)},
                     {"stages", attr_i64(m, plan->stages)});
 }
 

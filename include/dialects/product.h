@@ -34,6 +34,8 @@ const Type *accumulator_type(Module *m, const Type *operand, const Type *result)
 const Attr *product_algorithm(const Op *op);
 /* Whether a product of f32 may round its operands to TF32. */
 bool product_allows_tf32(const Op *op);
+/* Whether a product of fp8 may keep its sums to about 14 bits for 128 values of k at a time. */
+bool product_allows_short_sums(const Op *op);
 /* For --allow-tf32: gives that algorithm to each product of f32 that has none and is not HIGHEST.
  */
 void allow_tf32(Module *m);

@@ -32,6 +32,12 @@ bool product_allows_tf32(const Op *op) {
   return allows;
 }
 
+bool product_allows_short_sums(const Op *op) {
+  const Attr *algorithm = product_algorithm(op);
+  const Type *lhs = algorithm ? attr_item(algorithm, LHS)->type : operand_type(op, LHS)->element;
+  return lhs->format && lhs->format->bits == 8 && !asks_for(op, "HIGHEST");
+}
+
 /* Whether rounding an element to `precision` changes nothing. */
 static bool holds_exactly(const Type *precision, const Type *element) {
   const FloatFormat *wide = precision->format, *narrow = element->format;

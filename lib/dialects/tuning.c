@@ -3,8 +3,8 @@
 #include "ir/lowered.h"
 
 static const AttrSpec keys[] = {
-    {"target", IS_STRING},   {"kernel", IS_STRING}, {"tile", IS_LIST},     {"ping_pong", IS_BOOL},
-    {"cluster", IS_INTEGER}, {"split", IS_INTEGER}, {"stages", IS_INTEGER}};
+    {"target", IS_STRING}, {"kernel", IS_STRING}, {"tile", IS_LIST},     {"ping_pong", IS_BOOL},
+    {"cluster", IS_LIST},  {"split", IS_INTEGER}, {"stages", IS_INTEGER}};
 
 static bool report_unknown(Module *m, const Op *op, const char *name) {
   Suggestion suggestion = {name};
@@ -17,17 +17,17 @@ static bool report_unknown(Module *m, const Op *op, const char *name) {
                   suggestion.best ? suggestion_text(&m->arena, &suggestion) : text_string(&known));
 }
 
-static bool is_tile(Module *m, const Attr *value) {
+static bool is_pair(Module *m, const Attr *value) {
   if (attr_list_length(value) != 2)
     return false;
-  Ints tile = attr_list(m, value);
-  return tile.at[0] >= 1 && tile.at[1] >= 1;
+  Ints pair = attr_list(m, value);
+  return pair.at[0] >= 1 && pair.at[1] >= 1;
 }
 
 /* What the value should have been, or NULL. */
 static const char *misfit(Module *m, const AttrSpec *key, const Attr *value) {
   if (key->is == IS_LIST)
-    return is_tile(m, value) ? NULL : "[rows, columns], each at least 1";
+    return is_pair(m, value) ? NULL : "[rows, columns], each at least 1";
   if (!attr_fits(value, key))
     return attr_spec_text(&m->arena, key);
   return key->is == IS_INTEGER && attr_integer_value(value) < 1 ? "at least 1" : NULL;

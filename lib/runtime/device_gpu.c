@@ -108,7 +108,13 @@ enum { CUDA_PROCESSOR_COUNT = 16, CUDA_CAPABILITY_MAJOR = 75, CUDA_CAPABILITY_MI
 enum { MAX_DYNAMIC_SHARED_BYTES = 8, NON_PORTABLE_CLUSTER_ALLOWED = 14, PORTABLE_CLUSTER = 8 };
 enum { MAP_UINT8 = 0, MAP_UINT16 = 1, MAP_UINT32 = 2, MAP_UINT64 = 4, MAP_TFLOAT32 = 11 };
 enum { PROGRAMMATIC_STREAM_SERIALIZATION = 6 };
-enum { INTERLEAVE_NONE = 0, SWIZZLE_128B = 3, PROMOTION_256B = 3, FILL_ZERO = 0 };
+enum {
+  INTERLEAVE_NONE = 0,
+  SWIZZLE_128B = 3,
+  PROMOTION_128B = 2,
+  PROMOTION_256B = 3,
+  FILL_ZERO = 0
+};
 enum { CAPTURE_THREAD_LOCAL = 1 }; /* HIP's too. */
 
 /* The first hipDeviceProp_t, which every later runtime still fills under the name ending R0000. */
@@ -193,10 +199,12 @@ static bool gpu_encode(Device *device, const TensorMap *map, void *encoded) {
              : map->element_bytes == 2 ? MAP_UINT16
              : map->element_bytes == 4 ? MAP_UINT32
                                        : MAP_UINT64;
+  /* A row that straddles two lines would fetch four. */
+  int promotion = strides[1] % 128 ? PROMOTION_128B : PROMOTION_256B;
   return check(gpu,
                gpu->driver.encode_tiled(encoded, type, (uint32_t)map->rank, map->address, sizes,
                                         strides + 1, box, steps, INTERLEAVE_NONE, SWIZZLE_128B,
-                                        PROMOTION_256B, FILL_ZERO),
+                                        promotion, FILL_ZERO),
                map->loc, "encode this tensor map");
 }
 

@@ -1,93 +1,228 @@
-// The Hopper family's main loop, for f16 and bf16. Blocks are persistent: at most one for each SM.
+// The Hopper family's main loop. Blocks are persistent: at most one for each SM.
 //
 //   producer ──TMA──▶ ring of stages ──wgmma──▶ two consumers ──finish──▶ patches ──TMA──▶ result
 //
-// A Problem has Element, Int, the sizes, PRODUCTS and finish() as in the portable family, and:
-//   BM, BN         a block's tile, in multiples of 64
-//   STAGES         the ring's length; a stage holds 64 values of k
-//   PINGPONG       false: the consumers split each tile's rows. true: they take whole tiles in
+// A Problem has what schedule.hip lists, Sum and finish() as in the portable family, and:
+//   A, B           the types that wgmma multiplies
+//   STAGES         the ring's length; a stage holds 128 bytes along k
+//   PING_PONG      false: the consumers split each tile's rows. true: they take whole tiles in
 //                  turn, so that one multiplies while the other stores
-//   CLUSTER        1, or 2 for pairs of blocks that take tiles one above the other and share B
 //   TRANSPOSED_A   whether m is A's contiguous axis, rather than k; TRANSPOSED_B likewise for n
-//   map_a(), map_b(product), batch_a(batch), batch_b(product, batch)
-//   Loader, Scheduler
+//   a(batch), b(product, batch)     where TMA finds a matrix, in boxes of BOX_A or BOX_B rows
+//   MAPS_IN_TABLE  whether each part has its own maps, in global memory
+//   Loader
 //   OUTPUT         how the first result leaves. Unless that is FROM_REGISTERS, finish() returns it,
-//                  and it goes to map_out() or to output(batch, row, column)
+//                  and it goes through one of a warp's PATCHES to out(batch) or to
+//                  output(batch, row, column)
+//   CUTS_ROWS      whether a tile's rows may end before the result's
+//   B_LINES        BN, in whole panels if B is transposed
+//   BORROWS        whether the consumers need the producer's registers
+// BM is a multiple of 64 and BN of 32. Either may be 16 or 32 if its operand is not transposed.
 // finish() also runs beyond the edges, at the nearest place inside, and is told to store nothing.
 
 enum Output { FROM_REGISTERS, PATCHES_BY_THREADS, PATCHES_BY_TMA };
 
-constexpr int BK = 64, CONSUMER_WARPS = 8;
+constexpr int CONSUMER_WARPS = 8;
 
-template <bool TRANSPOSED, int BLOCKS = 1>
-DEVICE void load_panel(Panel *to, Barrier *full, const TensorMap *map, int mn, int k, int batch) {
-  tma_load<BLOCKS>(to, full, map, TRANSPOSED ? mn : k, TRANSPOSED ? k : mn, batch);
+// A matrix of a batch: its map, and its two outer coordinates.
+struct Mapped {
+  const TensorMap *map;
+  int z, w;
+};
+
+// An operand's part of a stage is LINES lines of 128 bytes: its rows or, if TRANSPOSED, panels
+// whose lines each hold 64 rows at one k. The blocks that need it each load a share for all.
+template <bool TRANSPOSED, int LINES, int BOX, int SHARERS, int PRODUCTS>
+DEVICE void load_share(Swizzled<LINES> &to, Barrier *full, const Mapped *matrices, int first_row,
+                       int first_k, u32 sharer, u16 ranks) {
+  UNROLL
+  for (int i = 0; i < LINES / SHARERS; i += BOX) {
+    const u32 line = sharer * (LINES / SHARERS) + i, within = line % (LINES / PRODUCTS);
+    const Mapped from = line < LINES / PRODUCTS ? matrices[0] : matrices[PRODUCTS - 1];
+    const int x = TRANSPOSED ? first_row + within / 64 * 64 : first_k,
+              y = TRANSPOSED ? first_k + within % 64 : first_row + within;
+    if constexpr (SHARERS == 1)
+      tma_load(to.data + line, full, from.map, x, y, from.z, from.w);
+    else
+      tma_multicast(to.data + line, full, from.map, x, y, from.z, from.w, ranks);
+  }
 }
 
-// A loader is made for each tile, and brings in one stage of its operands at each step.
+// A loader is made for each tile, and brings in one stage of its operands at each step. Step -1
+// lies outside both, and so gives zeros.
 template <class Problem> struct MatrixLoader {
-  static constexpr int CLUSTER = Problem::CLUSTER, PANELS = Problem::BN / 64 / Problem::PRODUCTS;
-  Tile<int> tile;
+  static constexpr int CLUSTER = Problem::CLUSTER, PRODUCTS = Problem::PRODUCTS;
+  Mapped a, b[PRODUCTS];
+  int row, column;
 
-  static DEVICE void prefetch(const Problem &p) {
-    tma_prefetch_map(p.map_a());
+  DEVICE MatrixLoader(const Problem &p, const Tile<int> &tile)
+      : a(p.a(tile.batch)), row(tile.row), column(tile.column) {
     UNROLL
-    for (int product = 0; product < Problem::PRODUCTS; product++)
-      tma_prefetch_map(p.map_b(product));
+    for (int product = 0; product < PRODUCTS; product++)
+      b[product] = p.b(product, tile.batch);
   }
 
-  static DEVICE int steps(const Problem &p) { return ceil_divide<u32>(p.k(), BK); }
+  template <class Visit> DEVICE void for_each_map(Visit visit) const {
+    visit(a.map);
+    UNROLL
+    for (int product = 0; product < PRODUCTS; product++)
+      visit(b[product].map);
+  }
 
-  DEVICE void load(const Problem &p, Panel *a, Panel *b, Barrier *full, int step) const {
+  template <class Stage> DEVICE void load(Stage &stage, Barrier *full, int step) const {
+    // Ranks count down the cluster first.
+    constexpr int ACROSS = Problem::ACROSS, DOWN = CLUSTER / ACROSS;
+    constexpr int FIRST_COLUMN = (1 << DOWN) - 1, FIRST_ROW = ((1 << CLUSTER) - 1) / FIRST_COLUMN;
+    const u32 down = blockIdx.x % DOWN, across = blockIdx.x / DOWN % ACROSS;
+    const int k = Problem::BK * step;
+    load_share<Problem::TRANSPOSED_A, Problem::BM, Problem::BOX_A, ACROSS, 1>(
+        stage.a, full, &a, row, k, across, FIRST_ROW << down);
+    load_share<Problem::TRANSPOSED_B, Problem::B_LINES, Problem::BOX_B, DOWN, PRODUCTS>(
+        stage.b, full, b, column, k, down, FIRST_COLUMN << DOWN * across);
+  }
+};
+
+// How one warp finishes 16 rows and up to 64 columns of a tile, from its lanes' sums.
+template <class Problem> struct PatchStore {
+  using Sum = typename Problem::Sum;
+  // A patch is on its way out. Each warp has its own, so that warps need no barrier.
+  using Patch = Swizzled<16>;
+  static constexpr Output OUTPUT = Problem::OUTPUT;
+  static constexpr int PRODUCTS = Problem::PRODUCTS, COLUMNS = Problem::BN / PRODUCTS;
+
+  const Problem p;
+  const Tile<int> &tile;
+
+  // Finishes the two neighbouring columns whose sums start at `sums`, and packs them if 16-bit.
+  DEVICE u32 finish_pair(const Sum *sums, int row, int column) const {
+    constexpr int RUN = Problem::OUT_RUN;
+    Run<float, 2> pair = {};
     UNROLL
-    for (int i = 0; i < Problem::BM / 64; i++)
-      load_panel<Problem::TRANSPOSED_A>(a + i, full, p.map_a(), tile.row + 64 * i, BK * step,
-                                        p.batch_a(tile.batch));
+    for (int first = 0; first < 2; first += RUN) {
+      Run<Sum, RUN> runs[PRODUCTS];
+      UNROLL
+      for (int e = 0; e < PRODUCTS * RUN; e++)
+        runs[e / RUN][e % RUN] = sums[e / RUN * COLUMNS / 2 + first + e % RUN];
+      const int near_row = Problem::WHOLE_ROWS ? row : smaller(row, tile.row_end - 1);
+      const int near_column =
+          Problem::WHOLE_COLUMNS ? column + first : smaller(column + first, p.n() - RUN);
+      const bool inside = near_row == row && near_column == column + first;
+      if constexpr (OUTPUT == FROM_REGISTERS) {
+        p.finish(tile.batch, near_row, near_column, runs, inside);
+      } else {
+        const Run<float, RUN> results = p.finish(tile.batch, near_row, near_column, runs, inside);
+        UNROLL
+        for (int e = 0; e < RUN; e++)
+          pair[first + e] = results[e];
+      }
+    }
+    if constexpr (OUTPUT == FROM_REGISTERS)
+      return 0;
+    else
+      return narrow_pair<typename Problem::Result>(pair[0], pair[1]);
+  }
+
+  template <int WIDTH> DEVICE void store_by_threads(Patch &patch, int row, int column) const {
+    const int lane = lane_index(), rows = smaller(16, tile.row_end - row);
+    UNROLL_FOUR
+    for (int r = 0; r < rows; r++) {
+      UNROLL
+      for (int c = 0; c < WIDTH; c += 32)
+        if (const u16 bits = patch.at(r, c + lane); column + c + lane < p.n())
+          p.output(tile.batch, row + r, column + lane)[c] = {bits};
+    }
+  }
+
+  DEVICE void store_by_tma(Patch &patch, int row, int column) const {
+    const Mapped out = p.out(tile.batch);
+    if (elect_one())
+      tma_store(&patch, out.map, column, row, out.z, out.w);
+  }
+
+  // For aligned rows, where TMA's box would reach into another tile.
+  template <int WIDTH> DEVICE void store_by_chunks(Patch &patch, int row, int column) const {
+    constexpr int CHUNKS = WIDTH / 8;
+    ROLLED
+    for (int r = lane_index() / CHUNKS; r < 16 && row + r < tile.row_end; r += WAVE / CHUNKS)
+      if (const int c = lane_index() % CHUNKS * 8; column + c < p.n())
+        ::store<16>(p.output(tile.batch, row + r, column + c),
+                    load<8, 16>(patch.template element<typename Problem::Result>(r, c)));
+  }
+
+  template <int WIDTH> DEVICE void store(Patch &patch, const Sum *sums, int row, int column) const {
+    constexpr int PAIRS = WIDTH / 4;
+    const int lane = lane_index();
+    u32 pairs[PAIRS];
     UNROLL
-    for (int j = 0; j < Problem::BN / 64; j++)
-      if (j % CLUSTER == block_index() % CLUSTER)
-        load_panel<Problem::TRANSPOSED_B, CLUSTER>(b + j, full, p.map_b(j / PANELS),
-                                                   tile.column + 64 * (j % PANELS), BK * step,
-                                                   p.batch_b(j / PANELS, tile.batch));
+    for (int i = 0; i < PAIRS; i++)
+      pairs[i] =
+          finish_pair(sums + 2 * i, row + lane / 4 + i % 2 * 8, column + i / 2 * 8 + lane % 4 * 2);
+    if constexpr (OUTPUT != FROM_REGISTERS) {
+      tma_store_wait<Problem::PATCHES - 1>();
+      __syncwarp();
+      UNROLL
+      for (int i = 0; i < WIDTH / 16; i++)
+        stmatrix(&patch.at(lane % 16, 16 * i + lane / 16 * 8), pairs + 4 * i);
+      tma_fence();
+      __syncwarp();
+      if constexpr (OUTPUT == PATCHES_BY_THREADS)
+        store_by_threads<WIDTH>(patch, row, column);
+      else if (WIDTH == 64 && (!Problem::CUTS_ROWS || row + 16 <= tile.row_end))
+        store_by_tma(patch, row, column);
+      else
+        store_by_chunks<WIDTH>(patch, row, column);
+      tma_store_commit(); // Even when empty, because the wait counts one for each patch.
+    }
   }
 };
 
 template <class Problem> struct HopperGemm {
+  using A = typename Problem::A;
+  using B = typename Problem::B;
+  using Sum = typename Problem::Sum;
   using Loader = typename Problem::Loader;
   using Scheduler = typename Problem::Scheduler;
   static constexpr int BM = Problem::BM, BN = Problem::BN, STAGES = Problem::STAGES;
-  static constexpr int CLUSTER = Problem::CLUSTER, PRODUCTS = Problem::PRODUCTS,
-                       COLUMNS = BN / PRODUCTS;
-  static constexpr bool PINGPONG = Problem::PINGPONG;
-  static constexpr int WARPS_PER_TILE = PINGPONG ? 4 : 8;
-  static constexpr int SLABS =
-      BM / (16 * WARPS_PER_TILE); // A consumer's accumulators, each 64 x BN.
-  static_assert(BM % (16 * WARPS_PER_TILE) == 0 && COLUMNS % 64 == 0,
-                "the tile must divide into slabs");
-  static_assert(SLABS * BN / 2 <= 192, "the accumulators must fit in registers");
+  static constexpr int CLUSTER = Problem::CLUSTER, COLUMNS = BN / Problem::PRODUCTS;
+  static constexpr bool PING_PONG = Problem::PING_PONG;
+  // The tensor cores keep only about 14 bits of a sum of fp8 products.
+  static constexpr bool SHORT_SUMS = is_same<A, e4m3> || is_same<A, e5m2>;
+  static constexpr int WARPS_PER_TILE = PING_PONG ? 4 : 8;
+  // A consumer's accumulators, each 64 x BN. If BM is less, the other rows' sums are of whatever
+  // follows in shared memory, and are dropped.
+  static constexpr int SLABS = (BM + 16 * WARPS_PER_TILE - 1) / (16 * WARPS_PER_TILE);
+  using Sums = Sum[SLABS][BN / 2];
+  static_assert((SLABS + SHORT_SUMS) * BN / 2 <= 192, "the accumulators must fit in registers");
   static_assert(STAGES >= 2, "a stage is released only once the next one has arrived");
 
   struct Stage {
-    Panel a[BM / 64], b[BN / 64];
+    Swizzled<BM> a;
+    Swizzled<Problem::B_LINES> b;
   };
-
-  // 16 x 64 of the result on its way out. Each warp has its own, so that warps need no barrier.
-  using Patch = Swizzled<16>;
-  static constexpr int SPARE_BYTES = HOPPER_SHARED_BYTES - 1024 - STAGES * int(sizeof(Stage));
-  static constexpr int PATCHES = SPARE_BYTES >= 2 * CONSUMER_WARPS * int(sizeof(Patch)) ? 2 : 1;
 
   struct Shared {
     Stage stages[STAGES];
-    Patch patches[CONSUMER_WARPS][PATCHES];
-    Barrier full[STAGES]; // The stage's bytes have landed.
-    Barrier
-        empty[STAGES]; // Every warp that reads the stage, in the whole cluster, is done with it.
-    Barrier turn[2];   // PINGPONG: the other consumer has issued its tile's last wgmma.
+    typename PatchStore<Problem>::Patch patches[CONSUMER_WARPS][Problem::PATCHES];
+    Barrier full[STAGES];  // The stage's bytes have landed.
+    Barrier empty[STAGES]; // Every warp that reads the stage, in the whole cluster, is done.
+    Barrier turn[2];       // PING_PONG: the other consumer has issued its tile's last wgmma.
   };
-  static_assert(sizeof(Shared) <= HOPPER_SHARED_BYTES, "too many stages");
+  static_assert(sizeof(Shared) <= Problem::SHARED_BYTES &&
+                    Problem::SHARED_BYTES <= HOPPER_SHARED_BYTES,
+                "too many stages");
 
   const Problem &p;
   Shared &shared;
+
+  // A tile without steps takes one, of zeros.
+  static DEVICE int steps_of(const Tile<int> &tile) { return tile.steps ? tile.steps : 1; }
+
+  template <class Visit>
+  static DEVICE void for_each_map(const Problem &part, const Loader &loader, Visit visit) {
+    loader.for_each_map(visit);
+    if constexpr (Problem::OUTPUT == PATCHES_BY_TMA)
+      visit(part.out(0).map);
+  }
 
   // Runs in one thread. It is also the watchdog: it outlives every wait of the consumers, and a
   // consumer that is stuck leaves a stage unreleased, so its bounded waits bound theirs.
@@ -95,14 +230,20 @@ template <class Problem> struct HopperGemm {
     Scheduler scheduler;
     RingPosition<STAGES> at;
     Tile<int> tile;
+    int acquired = -1;
     for (u32 i = blockIdx.x / CLUSTER; scheduler.find(p, i, tile); i += gridDim.x / CLUSTER) {
-      Loader loader = {tile};
+      const Problem part = p.part(tile.part);
+      Loader loader(part, tile);
+      if (Problem::MAPS_IN_TABLE && tile.part != acquired) {
+        for_each_map(part, loader, [](const TensorMap *map) { tma_acquire_map(map); });
+        acquired = tile.part;
+      }
+      const int first = tile.steps ? tile.first_step : -1, end = first + steps_of(tile);
       ROLLED
-      for (int step = 0; step < Loader::steps(p); step++, at.advance()) {
-        Stage &stage = shared.stages[at.stage];
+      for (int step = first; step < end; step++, at.advance()) {
         barrier_wait_or_trap(&shared.empty[at.stage], at.parity ^ 1);
         barrier_arrive_expecting(&shared.full[at.stage], sizeof(Stage));
-        loader.load(p, stage.a, stage.b, &shared.full[at.stage], step);
+        loader.load(shared.stages[at.stage], &shared.full[at.stage], step);
       }
     }
     // This also keeps the block alive while the rest of the cluster still arrives at its barriers.
@@ -119,142 +260,129 @@ template <class Problem> struct HopperGemm {
       barrier_arrive_at(&shared.empty[stage], lane_index());
   }
 
-  // Issues one stage's products, without waiting for them.
-  static DEVICE void multiply(float (&sums)[SLABS][BN / 2], const Panel *a, const Panel *b,
-                              bool add) {
+  template <int ROWS> static DEVICE const Panel *panels(const Swizzled<ROWS> &rows) {
+    return reinterpret_cast<const Panel *>(&rows);
+  }
+
+  // Issues one stage's products for some slabs, without waiting for them.
+  template <int COUNT>
+  static DEVICE void multiply(Sum (&sums)[COUNT][BN / 2], const Stage &stage, int slab, bool add) {
     constexpr bool TRANSPOSED_A = Problem::TRANSPOSED_A, TRANSPOSED_B = Problem::TRANSPOSED_B;
     wgmma_fence();
     UNROLL
-    for (int k = 0; k < BK; k += 16) {
+    for (int k = 0; k < 64; k += 16) {
       UNROLL
-      for (int i = 0; i < SLABS; i++)
-        wgmma<typename Problem::Element, TRANSPOSED_A, TRANSPOSED_B>(
-            sums[i], wgmma_descriptor<TRANSPOSED_A>(a + i, k), wgmma_descriptor<TRANSPOSED_B>(b, k),
-            add || k > 0);
+      for (int i = 0; i < COUNT; i++) {
+        const u64 a = wgmma_descriptor<TRANSPOSED_A>(panels(stage.a) + slab + i, k),
+                  b = wgmma_descriptor<TRANSPOSED_B>(panels(stage.b), k);
+        if constexpr (sizeof(A) == 2)
+          wgmma<A, TRANSPOSED_A, TRANSPOSED_B>(sums[i], a, b, add || k > 0);
+        else
+          wgmma<A, B>(sums[i], a, b, add || k > 0);
+      }
     }
     wgmma_commit();
   }
 
-  // Finishes the two neighbouring columns whose sums start at `sums`, and packs them if 16-bit.
-  DEVICE u32 finish_pair(const float *sums, int batch, int row, int column) const {
-    constexpr int RUN = Problem::OUT_RUN;
-    const bool whole_rows = Problem::STATIC && p.m() % (CLUSTER * BM) == 0;
-    const bool whole_columns = Problem::STATIC && p.n() % COLUMNS == 0;
-    Run<float, 2> pair = {};
-    UNROLL
-    for (int first = 0; first < 2; first += RUN) {
-      Run<float, RUN> runs[PRODUCTS];
-      UNROLL
-      for (int e = 0; e < PRODUCTS * RUN; e++)
-        runs[e / RUN][e % RUN] = sums[e / RUN * COLUMNS / 2 + first + e % RUN];
-      const int near_row = whole_rows ? row : smaller(row, p.m() - 1);
-      const int near_column = whole_columns ? column + first : smaller(column + first, p.n() - RUN);
-      const bool inside = near_row == row && near_column == column + first;
-      if constexpr (Problem::OUTPUT == FROM_REGISTERS) {
-        p.finish(batch, near_row, near_column, runs, inside);
-      } else {
-        const Run<float, RUN> results = p.finish(batch, near_row, near_column, runs, inside);
-        UNROLL
-        for (int e = 0; e < RUN; e++)
-          pair[first + e] = results[e];
-      }
-    }
-    if constexpr (Problem::OUTPUT == FROM_REGISTERS)
-      return 0;
-    else
-      return narrow_pair<typename Problem::Result>(pair[0], pair[1]);
+  // Besides sharing out the tensor cores, turns keep a consumer within one phase of `full`.
+  DEVICE void end_turn(int consumer) const {
+    if (PING_PONG && lane_index() == 0)
+      barrier_arrive(&shared.turn[consumer ^ 1]);
   }
 
-  // One warp finishes 16 x 64 of the result, from 32 sums in each lane.
-  DEVICE void store_patch(Patch &patch, const float *sums, int batch, int row, int column) const {
-    const int lane = lane_index();
-    u32 pairs[16];
-    UNROLL
-    for (int i = 0; i < 16; i++)
-      pairs[i] = finish_pair(sums + 2 * i, batch, row + lane / 4 + i % 2 * 8,
-                             column + i / 2 * 8 + lane % 4 * 2);
-    if constexpr (Problem::OUTPUT != FROM_REGISTERS) {
-      tma_store_wait<PATCHES - 1>();
-      __syncwarp();
-      UNROLL
-      for (int i = 0; i < 4; i++)
-        stmatrix(&patch.at(lane % 16, 16 * i + lane / 16 * 8), pairs + 4 * i);
-      tma_fence();
-      __syncwarp();
+  DEVICE void sum_tile(Sums &sums, RingPosition<STAGES> &at, int steps, int consumer) const {
+    int previous = 0;
+    ROLLED
+    for (int step = 0; step < steps; step++, at.advance()) {
+      barrier_wait(&shared.full[at.stage], at.parity);
+      // The sums are never cleared: the first wgmma overwrites.
+      multiply(sums, shared.stages[at.stage], first_slab(consumer), step > 0);
+      wgmma_wait<1>(); // This step's products stay in flight; the previous step's are done.
+      if (step > 0)
+        release(previous);
+      previous = at.stage;
     }
-    if constexpr (Problem::OUTPUT == PATCHES_BY_TMA) {
-      if (elect_one())
-        tma_store(&patch, p.map_out(), column, row, batch);
-      tma_store_commit();
-    } else if constexpr (Problem::OUTPUT == PATCHES_BY_THREADS) {
-      const int rows = smaller(16, p.m() - row);
-      UNROLL_FOUR
-      for (int r = 0; r < rows; r++) {
+    end_turn(consumer);
+    wgmma_wait<0>();
+    release(previous);
+    UNROLL
+    for (int i = 0; i < SLABS; i++)
+      wgmma_results_ready(sums[i]);
+  }
+
+  // Adds each step's sums to others in f32, while the other consumer has the tensor cores.
+  DEVICE void sum_tile_in_steps(Sums &sums, RingPosition<STAGES> &at, int steps,
+                                int consumer) const {
+    UNROLL
+    for (int i = 0; i < SLABS * BN / 2; i++)
+      sums[i / (BN / 2)][i % (BN / 2)] = 0;
+    Sum latest[1][BN / 2];
+    ROLLED
+    for (int step = 0; step < steps; step++, at.advance()) {
+      barrier_wait(&shared.full[at.stage], at.parity);
+      UNROLL
+      for (int i = 0; i < SLABS; i++) {
+        multiply(latest, shared.stages[at.stage], first_slab(consumer) + i, false);
+        wgmma_wait<0>();
+        if (i == SLABS - 1)
+          release(at.stage);
+        wgmma_results_ready(latest[0]);
         UNROLL
-        for (int c = 0; c < 64; c += 32)
-          if (const u16 bits = patch.at(r, c + lane); column + c + lane < p.n())
-            p.output(batch, row + r, column + lane)[c] = {bits};
+        for (int j = 0; j < BN / 2; j++)
+          sums[i][j] += latest[0][j];
       }
     }
+    end_turn(consumer);
   }
+
+  static DEVICE int first_slab(int consumer) { return PING_PONG ? 0 : consumer * SLABS; }
 
   DEVICE void consume(int warp) const {
-    const int consumer = warp / 4, first_slab = PINGPONG ? 0 : consumer * SLABS;
-    const int steps = Loader::steps(p), clusters = gridDim.x / CLUSTER;
-    __builtin_assume(steps > 0);
+    const int consumer = warp / 4;
     Scheduler scheduler;
     RingPosition<STAGES> at;
     Tile<int> tile;
-    u32 index = blockIdx.x / CLUSTER, patches_stored = 0, turn_parity = consumer ^ 1;
-    if (PINGPONG && consumer == 1) {
-      index += clusters;
-      at.skip(steps);
-    }
-    for (; scheduler.find(p, index, tile); index += PINGPONG ? 2 * clusters : clusters) {
-      // Besides sharing out the tensor cores, turns keep a consumer within one phase of `full`.
-      if (PINGPONG)
-        barrier_wait(&shared.turn[consumer], turn_parity);
-
-      float sums[SLABS][BN / 2]; // Never cleared: the first wgmma overwrites.
-      int previous = 0;
-      ROLLED
-      for (int step = 0; step < steps; step++, at.advance()) {
-        barrier_wait(&shared.full[at.stage], at.parity);
-        multiply(sums, shared.stages[at.stage].a + first_slab, shared.stages[at.stage].b, step > 0);
-        wgmma_wait<1>(); // This step's products stay in flight; the previous step's are done.
-        if (step > 0)
-          release(previous);
-        previous = at.stage;
-      }
-      if (PINGPONG) {
-        if (lane_index() == 0)
-          barrier_arrive(&shared.turn[consumer ^ 1]);
-        turn_parity ^= 1;
+    u32 patches_stored = 0, turn = 0;
+    for (u32 index = blockIdx.x / CLUSTER; scheduler.find(p, index, tile);
+         index += gridDim.x / CLUSTER, turn++) {
+      const int steps = steps_of(tile);
+      __builtin_assume(steps > 0);
+      if (PING_PONG && turn % 2 != consumer) {
         at.skip(steps);
+        continue;
       }
-      wgmma_wait<0>();
-      release(previous);
-      UNROLL
-      for (int i = 0; i < SLABS; i++)
-        wgmma_results_ready(sums[i]);
+      if (PING_PONG)
+        barrier_wait(&shared.turn[consumer], (turn + 1) / 2 % 2 ^ 1);
+      Sums sums;
+      if constexpr (SHORT_SUMS)
+        sum_tile_in_steps(sums, at, steps, consumer);
+      else
+        sum_tile(sums, at, steps, consumer);
+      if (16 * (warp % 4) >= BM)
+        continue;
 
+      const PatchStore<Problem> patches = {p.part(tile.part), tile};
+      const int row = tile.row + 64 * first_slab(consumer) + 16 * (warp % 4);
       // Columns outermost, so that what an epilogue loads for a column is not held for long.
-      const int row = tile.row + 64 * first_slab + 16 * (warp % 4);
       UNROLL
       for (int j = 0; j < COLUMNS; j += 64) {
         UNROLL
-        for (int i = 0; i < SLABS; i++)
-          store_patch(shared.patches[warp][patches_stored++ % PATCHES], sums[i] + j / 2, tile.batch,
-                      row + 64 * i, tile.column + j);
+        for (int i = 0; i < SLABS; i++) {
+          auto &patch = shared.patches[warp][patches_stored++ % Problem::PATCHES];
+          if (j + 64 <= COLUMNS)
+            patches.template store<64>(patch, sums[i] + j / 2, row + 64 * i, tile.column + j);
+          else if constexpr (COLUMNS % 64 != 0)
+            patches.template store<COLUMNS % 64>(patch, sums[i] + j / 2, row + 64 * i,
+                                                 tile.column + j);
+        }
       }
     }
     tma_store_wait<0>(); // Shared memory must outlive the stores that read it.
   }
 
   DEVICE void initialise() const {
-    Loader::prefetch(p);
-    if constexpr (Problem::OUTPUT == PATCHES_BY_TMA)
-      tma_prefetch_map(p.map_out());
+    if constexpr (!Problem::MAPS_IN_TABLE)
+      for_each_map(p, Loader(p, {}), [](const TensorMap *map) { tma_prefetch_map(map); });
     for (int i = 0; i < STAGES; i++) {
       barrier_init(&shared.full[i], 1);
       barrier_init(&shared.empty[i], CLUSTER * WARPS_PER_TILE);
@@ -276,11 +404,15 @@ template <class Problem> DEVICE void gemm_hopper(const Problem &p) {
 
   // Every thread starts with 168 registers, and 40 + 2 * 232 = 3 * 168.
   if (warp < 4) {
-    registers_shrink<40>();
+    if constexpr (Problem::BORROWS)
+      registers_shrink<40>();
+    follow_earlier_launch();
     if (warp == 0 && elect_one())
       gemm.produce();
   } else {
-    registers_grow<232>();
+    if constexpr (Problem::BORROWS)
+      registers_grow<232>();
+    follow_earlier_launch();
     gemm.consume(warp - 4);
   }
 }

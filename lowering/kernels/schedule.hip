@@ -7,7 +7,7 @@
 //   Int, batches(), m(), n(), k()
 //   BM, BN, BK        a block's tile, and the values of k in a step
 //   PRODUCTS          how many matrices B share one A, and with it the BN columns
-//   CLUSTER           how many blocks take tiles one above the other
+//   CLUSTER, ACROSS   how many blocks take neighbouring tiles, and how many of those side by side
 //   SPLIT             how many slices k is cut into
 //   WHOLE_ROWS, WHOLE_COLUMNS, WHOLE_STEPS     whether no tile reaches past that edge
 //   Scheduler
@@ -25,19 +25,21 @@ template <class Int> struct Tile {
 template <class Problem> struct TileGrid {
   using Int = typename Problem::Int;
   using Count = Choose<sizeof(Int) == 4, u32, u64>;
-  static constexpr int CLUSTER = Problem::CLUSTER, BAND = 8;
-  static constexpr int ROWS = CLUSTER * Problem::BM, COLUMNS = Problem::BN / Problem::PRODUCTS;
+  static constexpr int ACROSS = Problem::ACROSS, DOWN = Problem::CLUSTER / ACROSS, BAND = 8;
+  static constexpr int WIDTH = Problem::BN / Problem::PRODUCTS;
+  static constexpr int ROWS = DOWN * Problem::BM, COLUMNS = ACROSS * WIDTH;
   Count rows, columns;
 
-  DEVICE TileGrid(Count m, Count n) : rows(ceil_divide(m, ROWS)), columns(ceil_divide(n, COLUMNS)) {}
+  DEVICE TileGrid(Count m, Count n)
+      : rows(ceil_divide(m, ROWS)), columns(ceil_divide(n, COLUMNS)) {}
 
   DEVICE Count count() const { return rows * columns; }
 
   DEVICE void place(Count index, Tile<Int> &tile) const {
     const Count top = index / (BAND * columns) * BAND, height = smaller<Count>(BAND, rows - top);
     const Count within = index - top * columns;
-    tile.row = (top + within % height) * ROWS + block_index() % CLUSTER * Problem::BM;
-    tile.column = within / height * COLUMNS;
+    tile.row = (top + within % height) * ROWS + u32(block_index()) % DOWN * Problem::BM;
+    tile.column = within / height * COLUMNS + u32(block_index()) / DOWN % ACROSS * WIDTH;
   }
 };
 
@@ -132,7 +134,8 @@ template <class Problem> struct RaggedScheduler {
       }
     }
     const Count tiles = down * TileGrid<Problem>(0, p.n()).columns;
-    if (u64(bits) >= (1u << 31) / N || rows > Count(p.m() - first_row) || tiles > index - first_tile)
+    if (u64(bits) >= (1u << 31) / N || rows > Count(p.m() - first_row) ||
+        tiles > index - first_tile)
       return false;
     group += N;
     first_row += rows;
@@ -164,8 +167,8 @@ template <class Problem> struct RaggedScheduler {
       const TileGrid<Problem> grid(rows, p.n());
       if (index - first_tile < grid.count()) {
         const bool real = group < p.batches();
-        tile = {real ? group : 0, 0, 0, first_row + rows, 0,
-                real ? ceil_divide(p.k(), Problem::BK) : 0};
+        tile = {real ? group : 0, 0, 0,
+                first_row + rows, 0, real ? ceil_divide(p.k(), Problem::BK) : 0};
         grid.place(index - first_tile, tile);
         tile.row += first_row;
         return true;

@@ -28,7 +28,10 @@ DEVICE void follow_earlier_launch() {
 
 // An address from a table. Knowing that it is global lets the compiler use the faster accesses.
 template <class T> DEVICE T *global_pointer(i64 address) {
-  return (T *)__cvta_global_to_generic(address);
+  // NVRTC 13.0 never finishes a kernel that gives asm a pointer from __cvta_global_to_generic.
+  T *pointer = reinterpret_cast<T *>(address);
+  __builtin_assume(__isGlobal(pointer));
+  return pointer;
 }
 
 // The word of lane `lane_index() ^ mask`. The whole wave calls this.
