@@ -15,6 +15,9 @@ static const Point *loader_point(const Gemm *g, Scope *s, Operand operand, const
 Reading choose_reading(const Gemm *g, Operand operand, const Index *rows) {
   for (int run = 16 / (int)element_bytes(g->element); run > 1; run /= 2)
     for (int transposed = 0; transposed < 2; transposed++) {
+      /* A ragged group may start within a run of rows. */
+      if (transposed && g->scheduler->cuts_rows && operand.value == g->a.value)
+        continue;
       Reading reading = {transposed, run};
       Scope *s = scope_create(g->k, NULL, run);
       if (index_alignment(transposed ? rows : g->depth, run) == run &&

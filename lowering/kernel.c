@@ -68,13 +68,13 @@ static const Index *index_of(Kernel *k, const Size *size) {
   if (size->constant != DYNAMIC)
     return index_constant(k->algebra, size->constant);
   void **slot = map_slot_of(k->arena, &k->symbols, size);
+  if (*slot)
+    return *slot;
   int64_t highest = INT64_MAX, unit = 1;
   for (size_t i = 0; i < k->assumptions.count; i++)
     if (k->assumptions.at[i].size == size)
       highest = k->assumptions.at[i].highest, unit = k->assumptions.at[i].unit;
-  if (!*slot)
-    *slot = (void *)index_symbol(k->algebra, NULL, highest, unit, host_symbol(k, size));
-  return *slot;
+  return *slot = (void *)index_symbol(k->algebra, NULL, highest, unit, host_symbol(k, size));
 }
 
 const Index *kernel_size(Kernel *k, Extent extent) {

@@ -100,20 +100,34 @@ static bool finish_function(Module *m, Op *function) {
   return true;
 }
 
+typedef struct Stored {
+  Value *buffer;
+  Footprint footprint;
+} Stored;
+typedef LIST(Stored) Stores;
+
 /* A kernel reads before it writes, and keeps no order among its stores. */
 static bool needs_no_order(Module *m, const Op *fusion) {
-  FOR_EACH_OP (store, op_body(fusion)) {
-    if (store->kind != OP_MATERIALIZE)
+  Arena arena = arena_like(&m->arena);
+  Map stored_by_root = {0};
+  bool ok = true;
+  FOR_EACH_OP (op, op_body(fusion)) {
+    if (op->kind != OP_TO_TENSOR && op->kind != OP_MATERIALIZE)
       continue;
-    Footprint stored = buffer_footprint(op_operand(store, 1));
-    for (const Op *op = store->next; op; op = op->next)
-      if ((op->kind == OP_TO_TENSOR || op->kind == OP_MATERIALIZE) &&
-          footprints_overlap(stored, buffer_footprint(op_operand(op, op->operand_count - 1))) &&
-          buffers_overlap(op_operand(store, 1), op_operand(op, op->operand_count - 1)))
-        return op_error(m, op,
-                        "touches what its fusion has stored already; --compile regroups such ops");
+    Value *buffer = op_operand(op, op->operand_count - 1);
+    Footprint touched = buffer_footprint(buffer);
+    void **slot = map_slot_of(&arena, &stored_by_root, root_identity(touched.root));
+    Stores *stores = *slot = *slot ? *slot : NEW(&arena, Stores, 1);
+    for (size_t i = 0; ok && i < stores->count; i++)
+      if (footprints_overlap(stores->at[i].footprint, touched) &&
+          buffers_overlap(stores->at[i].buffer, buffer))
+        ok = op_error(m, op,
+                      "touches what its fusion has stored already; --compile regroups such ops");
+    if (op->kind == OP_MATERIALIZE)
+      PUSH(&arena, *stores, (Stored){buffer, touched});
   }
-  return true;
+  arena_destroy(&arena);
+  return ok;
 }
 
 static bool lower_function(Lowering *lowering, Op *function, const bool *tuned) {

@@ -167,10 +167,11 @@ template <class Problem> struct RaggedScheduler {
       const TileGrid<Problem> grid(rows, p.n());
       if (index - first_tile < grid.count()) {
         const bool real = group < p.batches();
-        tile = {real ? group : 0, 0, 0,
-                first_row + rows, 0, real ? ceil_divide(p.k(), Problem::BK) : 0};
+        tile = {real ? group : 0};
         grid.place(index - first_tile, tile);
         tile.row += first_row;
+        tile.row_end = first_row + rows;
+        tile.steps = real ? ceil_divide(p.k(), Problem::BK) : 0;
         return true;
       }
       group++;

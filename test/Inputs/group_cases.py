@@ -1,7 +1,7 @@
 """Prints a function of grouped or ragged gemms, for gpu-run --verify.
 
 group_cases.py edges|forms|epilogues|many|ragged      small enough for the cpu device
-group_cases.py types|tiles|ragged_tiles               for a GPU
+group_cases.py types|tiles|ragged_tiles|experts       for a GPU
 group_cases.py epilogues|many SCALE                   the same with larger sizes, or more groups
 """
 
@@ -10,6 +10,10 @@ import sys
 import kernel_cases
 from gemm_cases import LAYOUTS, memref
 from kernel_cases import Value
+
+
+def listed(values, field):
+    return ", ".join(getattr(value, field) for value in values)
 
 
 class Function(kernel_cases.Function):
@@ -44,6 +48,19 @@ class Function(kernel_cases.Function):
         operands += [self.buffer((groups,), count), self.matrix((m, n), out or element, c)]
         self.named("ragged_gemm", operands)
 
+    def results(self, name, operands, shapes, element):
+        """The value form of a named op."""
+        values = [Value(next(self.names), shape, element) for shape in shapes]
+        self.fused.append(
+            f'{listed(values, "name")} = "lmhlo_gpu.{name}"({listed(operands, "name")}) '
+            f": ({listed(operands, 'type')}) -> ({listed(values, 'type')})"
+        )
+        return values
+
+    def products(self, pairs, element):
+        shapes = [(a.shape[0], b.shape[1]) for a, b in pairs]
+        return self.results("grouped_gemm", [x for pair in pairs for x in pair], shapes, element)
+
     def vector(self, element, like, axis):
         return self.broadcast(self.load(element, like.shape[axis]), [axis], like.shape)
 
@@ -68,33 +85,33 @@ def forms(f):
     f.grouped([(8 * i, 40, 16 * i) for i in range(1, 6)], "NN TTT NN TTT NT", "bf16", align=8)
 
     # Slices of shared buffers, and a broadcast operand.
-    x, weights, results = f.load("f16", 60, 24), f.load("f16", 24, 3 * 16), []
-    for i, rows in enumerate([range(0, 7, 1), range(8, 60, 2), range(59, 60, 1)]):
-        a, b = f.slice(x, rows, range(24)), f.slice(weights, range(24), range(16 * i, 16 * i + 16))
-        results.append(f.dot(a, b, "f32"))
-    results.append(f.dot(f.broadcast(f.load("f16", 8), [1], (5, 8)), f.load("f16", 8, 24), "f32"))
-    # A concatenation has no form.
-    joined = f.concatenate(0, f.load("f16", 3, 8), f.load("f16", 4, 8))
-    f.store(*results, f.dot(joined, f.load("f16", 8, 8), "f32"))
+    x, weights = f.load("f16", 60, 24), f.load("f16", 24, 3 * 16)
+    pairs = [
+        (f.slice(x, rows, range(24)), f.slice(weights, range(24), range(16 * i, 16 * i + 16)))
+        for i, rows in enumerate([range(7), range(8, 60, 2), range(59, 60)])
+    ]
+    pairs.append((f.broadcast(f.load("f16", 8), [1], (5, 8)), f.load("f16", 8, 24)))
+    f.store(*f.products(pairs, "f32"))
 
 
 def epilogues(f, scale=1):
     """Each fusion is one launch."""
     scale, results = int(scale), []
-    for i, (m, n, k) in enumerate([(40, 24, 16), (1, 72, 40), (67, 8, 0), (9, 8, 8)]):
-        m, n, k = m * scale, n * scale, k * scale
-        y = f.dot(f.load("f16", m, k), f.load("f16", k, n), "f32")
-        y = f.op("multiply", f.op("add", y, f.vector("f32", y, 1)), f.splat(0.25 - i / 8, y))
-        y = f.op("add", y, f.op("convert", f.load("f16", m, n), element="f32"))
+    sizes = [[size * scale for size in group] for group in [(40, 24, 16), (1, 72, 40), (67, 8, 0)]]
+    pairs = [(f.load("f16", m, k), f.load("f16", k, n)) for m, n, k in sizes]
+    for i, y in enumerate(f.products(pairs, "f32")):
+        y = f.op("multiply", f.op("add", y, f.vector("f32", y, 1)), f.splat(0.25 - i / 5, y))
+        y = f.op("add", y, f.op("convert", f.load("f16", *y.shape), element="f32"))
         row = f.op("iota", shape=y.shape, element="f32", extra="{iota_dimension = 0}")
         results += [f.op("convert", f.op("tanh", y), element="f16"), f.op("add", y, row)]
     f.store(*results)
 
     # Projections of one input, each into its own number of heads.
-    x, results = f.load("bf16", 2 * 19 * scale, 32 * scale), []
-    for heads in (6, 2, 2):
-        y = f.dot(x, f.load("bf16", 32 * scale, heads * 8 * scale), "bf16")
-        y = f.op("reshape", y, shape=(2, 19 * scale, heads, 8 * scale))
+    rows, width, results = 19 * scale, 8 * scale, []
+    x = f.load("bf16", 2 * rows, 4 * width)
+    pairs = [(x, f.load("bf16", 4 * width, heads * width)) for heads in (6, 2, 2)]
+    for y in f.products(pairs, "bf16"):
+        y = f.op("reshape", y, shape=(2, rows, y.shape[1] // width, width))
         results.append(f.transpose(y, 0, 2, 1, 3))
     f.store(*results)
 
@@ -130,16 +147,14 @@ def ragged_epilogue(f, groups, m, n, k):
     """The sizes are computed, and later rows get the bias."""
     sizes = f.op("convert", f.load("i32", groups), element="i64")
     operands = [f.load("bf16", m, k), f.load("bf16", groups, k, n), sizes]
-    y = Value(next(f.names), (m, n), "f32")
-    names, types = ", ".join(x.name for x in operands), ", ".join(x.type for x in operands)
-    f.fused.append(f'{y.name} = "lmhlo_gpu.ragged_gemm"({names}) : ({types}) -> {y.type}')
+    [y] = f.results("ragged_gemm", operands, [(m, n)], "f32")
     y = f.op("multiply", f.op("add", y, f.vector("f32", y, 1)), f.vector("f32", y, 0))
     f.store(f.op("convert", y, element="bf16"))
 
 
 def ragged(f):
     f.ragged(5, 200, 72, 40, "NT", "bf16")
-    f.ragged(301, 90, 7, 5, "TNT", "f32", count="i64")
+    f.ragged(301, 96, 7, 5, "TNT", "f32", count="i64")
     f.ragged(0, 9, 8, 8)
     f.ragged(3, 9, 8, 0)
     ragged_epilogue(f, 21, 150, 24, 16)
@@ -154,6 +169,12 @@ def ragged_tiles(f):
     f.ragged(9, 1000, 200, 133)
     f.ragged(16, 3, 512, 512)
     ragged_epilogue(f, 33, 5000, 1160, 200)
+
+
+def experts(f):
+    """One large kernel of each scheduler."""
+    f.grouped([(256 * i, 256 * i, 128 * i) for i in range(1, 11)], "NT", bias=any_bias)
+    f.ragged(64, 16640, 1408, 2048, "NT", "bf16")
 
 
 if __name__ == "__main__":

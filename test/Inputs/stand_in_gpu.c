@@ -1,6 +1,6 @@
 /* Stands in for CUDA's driver, HIP's runtime and both their compilers, and logs what it is asked.
  * Device addresses cannot be used on the host. "Compiling" copies the source, and every kernel that
- * has no tensor map copies 16 bytes from its first argument to its second. */
+ * has no map or table copies 16 bytes from its first argument to its second. */
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -82,6 +82,12 @@ int cuLaunchKernel(const char *kernel, unsigned grid, unsigned grid_y, unsigned 
   if (strcmp(kernel, "mapped") == 0)
     return LOG("launch %s with %s", kernel, (char *)arguments[0]);
   uint64_t from = *(uint64_t *)arguments[0], to = *(uint64_t *)arguments[1];
+  if (strcmp(kernel, "tabled") == 0) {
+    const uint64_t *words = on_host(to);
+    return LOG("launch %s with %d, address %d, %d and at %d %s", kernel, (int)from,
+               (int)(words[0] % 256), (int)words[1], (int)(words[2] - to),
+               (char *)on_host(words[2]));
+  }
   memcpy(on_host(to), on_host(from), 16);
   return LOG("launch %s grid %ux%ux%u block %ux%ux%u shared %u addresses %d %d", kernel, grid,
              grid_y, grid_z, block, block_y, block_z, shared, (int)(from % 256), (int)(to % 256));

@@ -37,6 +37,12 @@
 // TF32: launch mapped with type 11 rank 2
 // NOT-F32: error: 'hip.tensor_map' op expects a buffer of f32 with 'tf32'
 
+// A table holds a pointer, an index and a map, which follows the words at a multiple of 128 bytes.
+// RUN: gpu-run %s --entry=table_entry 2>&1 | FileCheck %s --check-prefix=TABLE
+// RUN: sed 's/table = 3/table = 5/' %s | not gpu-run - 2>&1 | FileCheck %s --check-prefix=LONG-TABLE
+// TABLE: launch tabled with 8, address 32, 100 and at 128 type 1 rank 2 at 32 sizes 100 8
+// LONG-TABLE: error: 'hip.launch' op expects 'table' to count some of its 4 arguments
+
 // 150 MB / 40 MB + 1 sets, and the median of replays 4 to 18.
 // RUN: gpu-run %s --entry=timed --bench 2>&1 | FileCheck %s --check-prefix=BENCH
 // BENCH:      graph of 8 launches, replayed 18 times, after 2 allocations
@@ -62,11 +68,12 @@
 
 // RUN: gpu-run %s --compile-only=%t/code | FileCheck %s --check-prefix=COMPILED
 // RUN: grep -q -e --ptxas-options=-v %t/code/copy.log && test -s %t/code/mapped.cubin
-// COMPILED: compiled 2 kernels for sm_90a
+// COMPILED: compiled 3 kernels for sm_90a
 
 module attributes {hip.format_version = 1 : i64, hip.target = "sm_90a"} {
   hip.kernel @copy { "copies" }
   hip.kernel @mapped { "takes a map" }
+  hip.kernel @tabled { "takes a table" }
 
   func.func @main(%x: memref<6xi32>, %y: memref<4xi32>) {
     %one = arith.constant 1 : index
@@ -85,6 +92,16 @@ module attributes {hip.format_version = 1 : i64, hip.target = "sm_90a"} {
     %c104 = arith.constant 104 : index
     %map = hip.tensor_map %x sizes(%c100, %c8) strides(%c1, %c104) {box = array<i64: 64, 8>} : memref<8x100xf16, strided<[104, 1], offset: 16>>
     hip.launch @mapped grid(%c1) flops(%c1) (read %map : !hip.tensor_map) {block = 128}
+    return
+  }
+
+  func.func @table_entry(%x: memref<8x100xf16, strided<[104, 1], offset: 16>>) {
+    %c1 = arith.constant 1 : index
+    %c8 = arith.constant 8 : index
+    %c100 = arith.constant 100 : index
+    %c104 = arith.constant 104 : index
+    %map = hip.tensor_map %x sizes(%c100, %c8) strides(%c1, %c104) {box = array<i64: 64, 4>} : memref<8x100xf16, strided<[104, 1], offset: 16>>
+    hip.launch @tabled grid(%c1) flops(%c1) (%c8 : index, read %x : memref<8x100xf16, strided<[104, 1], offset: 16>>, %c100 : index, read %map : !hip.tensor_map) {block = 128, table = 3}
     return
   }
 
