@@ -292,10 +292,11 @@ Op *build_form(Kernel *k, Groups groups) {
   Op *product = NULL;
   for (size_t i = 0; i < first->nodes.count; i++) {
     Value *value = f.values[i] = build_node(&f, i);
-    if (value)
-      *map_slot_of(k->arena, &k->table->shapes, value) = (void *)f.shapes[first->nodes.at[i].space];
+    if (!value)
+      continue;
+    *map_slot_of(k->arena, &k->table->shapes, value) = (void *)f.shapes[first->nodes.at[i].space];
     if (first->nodes.at[i].op == first->product)
-      product = f.values[i]->op;
+      product = value->op;
   }
   find_needs(k);
   return product;

@@ -3,6 +3,7 @@
 #include "dialects/product.h"
 #include "table.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 static bool can_pair(const Op *first, const Op *second) {
@@ -30,6 +31,7 @@ static Groups find_groups(Kernel *k) {
       PUSH(k->arena, groups, arena_copy(k->arena, &(Group){op}, sizeof(Group)));
     }
   }
+  assert(groups.count); /* Named gemms have been decomposed. */
   for (size_t i = 0; i < stores.count; i++)
     PUSH(k->arena, groups.at[stores.at[i]->number]->stores, stores.at[i]);
   return groups;

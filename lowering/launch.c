@@ -1,5 +1,6 @@
 /* Finishes a kernel: its entry point, its place in the module, and its launch. */
 #include "dialects/forms.h"
+#include "ir/scalar.h"
 #include "support/embedded.h"
 #include "table.h"
 
@@ -53,6 +54,15 @@ static const char *declaration(Kernel *k, Parameter parameter, bool in_entry, bo
                 stored_type(k, type->element), restricted ? "__restrict__ " : "", parameter.name);
 }
 
+/* Saying so saves a register, and makes products with the column cheaper. */
+static bool fits_int(const Kernel *k, Value *const *cells) {
+  int64_t constant;
+  for (size_t row = 0; row < k->table->rows; row++)
+    if (!constant_integer(cells[row], &constant) || constant > INT32_MAX)
+      return false;
+  return true;
+}
+
 /* The Problem's members, in order. The table lies column by column, and `row` is added to each
  * start. */
 static const char *members(Kernel *k, const char *row) {
@@ -61,12 +71,14 @@ static const char *members(Kernel *k, const char *row) {
     Parameter parameter = k->parameters.at[i];
     const Type *type = parameter.value->type;
     const char *member = parameter.name;
-    if (table_cells(k, parameter.value)) {
+    if (k->table && table_cells(k, parameter.value)) {
       member = format(k->arena, "table[%zu%s]", column++ * k->table->rows, row);
       if (type->kind == TYPE_MEMREF)
         member = format(k->arena, "global_pointer<%s>(%s)", stored_type(k, type->element), member);
       else if (type->kind != TYPE_INDEX)
         member = format(k->arena, "*global_pointer<TensorMap>(%s)", member);
+      else if (fits_int(k, table_cells(k, parameter.value)))
+        member = format(k->arena, "int(%s)", member);
     }
     text_printf(&text, "%s%s", !i ? "" : k->table ? ",\n            " : ", ", member);
   }

@@ -1,8 +1,8 @@
 """Prints a function of grouped or ragged gemms, for gpu-run --verify.
 
-group_cases.py edges|forms|epilogues|many|ragged      small enough for the cpu device
-group_cases.py types|tiles|ragged_tiles|experts       for a GPU
-group_cases.py epilogues|many SCALE                   the same with larger sizes, or more groups
+group_cases.py edges|forms|epilogues|written|many|ragged    small enough for the cpu device
+group_cases.py types|tiles|ragged_tiles|experts             for a GPU
+group_cases.py epilogues|many SCALE                         with larger sizes, or more groups
 """
 
 import sys
@@ -114,6 +114,24 @@ def epilogues(f, scale=1):
         y = f.op("reshape", y, shape=(2, rows, y.shape[1] // width, width))
         results.append(f.transpose(y, 0, 2, 1, 3))
     f.store(*results)
+
+
+def written(f):
+    """Plain products in one fusion, for --lower-to-hip: in batches, of converted weights, with
+    constants of their own, and one that no table can describe."""
+    numbers = (
+        "{dot_dimension_numbers = #mhlo.dot<lhs_batching_dimensions = [0], rhs_batching_dimensions"
+        " = [0], lhs_contracting_dimensions = [2], rhs_contracting_dimensions = [1]>}"
+    )
+    results = []
+    for batch, m, n, k, least in [(3, 40, 24, 16, -2.0), (1, 5, 1, 8, 0.5), (2, 1, 72, 24, 0.0)]:
+        weights = f.op("convert", f.load("i8", batch, k, n), element="bf16")
+        weights = f.op("multiply", weights, f.vector("bf16", weights, 2))
+        x = f.slice(f.load("bf16", batch, 2 * m + 1, k), range(batch), range(1, 2 * m, 2), range(k))
+        y = f.op("dot_general", x, weights, shape=(batch, m, n), extra=numbers)
+        results.append(f.op("maximum", y, f.splat(least, y)))
+    joined = f.concatenate(0, f.load("f16", 3, 8), f.load("f16", 4, 8))
+    f.store(*results, f.dot(joined, f.load("f16", 8, 8), "f32"))
 
 
 def many(f, scale=1):
