@@ -241,7 +241,7 @@ bool products_can_pair(Module *m, Sizes *sizes, const Op *a, const Op *b) {
 static bool is_loaded(Module *m, const Use *matrix) {
   for (const Use *use = matrix; use->value->op; use = use->value->op->operands)
     if (!view_can_feed(m, use->value->op, use))
-      return op_widens(use->value->op) && matrix_can_widen(matrix);
+      return op_is_widening_step(use->value->op) && matrix_can_widen(matrix);
   return true;
 }
 

@@ -52,9 +52,13 @@ static bool comes_from_narrow(const Op *op) {
   return value && !type_is_bool(value->type->element);
 }
 
-bool op_widens(const Op *op) {
-  return op_has(op, ELEMENTWISE) && !is_narrow(op->results) && comes_from_narrow(op);
+bool op_is_widening_step(const Op *op) {
+  return (op->kind == OP_CONVERT || op->kind == OP_ADD || op->kind == OP_SUBTRACT ||
+          op->kind == OP_MULTIPLY || op->kind == OP_DIVIDE) &&
+         !is_narrow(op->results);
 }
+
+bool op_widens(const Op *op) { return op_is_widening_step(op) && comes_from_narrow(op); }
 
 bool op_helps_widen(const Op *op) {
   return op_is_view(op) ||

@@ -4,6 +4,8 @@
 
 #include "values.h"
 
+/* Whether the op is of a kind that ends such a chain. A cap may have cut the rest of it off. */
+bool op_is_widening_step(const Op *op);
 /* Whether the op ends such a chain. */
 bool op_widens(const Op *op);
 /* Whether the op can stand earlier in one, or compute its scales and zero points. */

@@ -10,16 +10,14 @@ static Product read_record(const Attr *numbers) {
 }
 
 static Product read_dimension_numbers(Module *m, const Op *op) {
-  static const int64_t dimensions[] = {0, 1};
-  Ints first = {dimensions, 1}, second = {dimensions + 1, 1};
-  if (op->kind == OP_GROUPED_GEMM)
-    return (Product){.contracting = {second, first}};
-  if (op->kind == OP_RAGGED_GEMM)
-    return (Product){.batch[RHS] = first, .contracting = {second, second}};
-  if (op->kind != OP_DOT)
+  if (op->kind != OP_DOT && op->kind != OP_GROUPED_GEMM && op->kind != OP_RAGGED_GEMM)
     return read_record(op_attr(op, "dot_dimension_numbers"));
-  return (Product){
-      .contracting = {ints_intern(m, INTS(type_rank(operand_type(op, LHS)) - 1)), first}};
+  Ints first = ints_intern(m, INTS(0));
+  if (op->kind != OP_RAGGED_GEMM)
+    return (Product){
+        .contracting = {ints_intern(m, INTS(type_rank(operand_type(op, LHS)) - 1)), first}};
+  Ints second = ints_intern(m, INTS(1));
+  return (Product){.batch[RHS] = first, .contracting = {second, second}};
 }
 
 static Product with_free_dimensions(Module *m, Product product, int lhs_rank, int rhs_rank) {

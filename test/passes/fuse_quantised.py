@@ -84,6 +84,11 @@ f = Function()
 weights = scaled(f, converted(f), "f16", [1])
 assert kernels(f.text(f.dot(f.argument(M, K), weights), weights), "--fuse")[-1] == ["dot_general"]
 
+# A cap may cut a chain short, which must not cost the product its epilogue.
+f = Function()
+ir = f.text(f.apply("abs", f.dot(f.argument(M, K), scaled(f, converted(f), "f16", [1]))))
+assert kernels(ir, "--fuse=max-ops=3")[-1][-3:] == ["multiply", "dot_general", "abs"]
+
 # Scales for the tensor, the rows and the columns, then a clamp to the result's range.
 f = Function()
 y = f.dot(f.argument(M, K, element="f8E4M3FN"), f.argument(N, K, element="f8E5M2"), 1, "f32")
