@@ -108,6 +108,12 @@ static inline int cluster_blocks(const Plan *plan) {
   return plan->cluster.down * plan->cluster.across;
 }
 
+/* A cluster lies within one group of processors, whose size is even. Larger ones than pairs leave
+ * some over, on an H100 this many. */
+static inline int stranded_processors(const Plan *plan) {
+  return cluster_blocks(plan) > 2 ? 12 : 0;
+}
+
 /* Each adds the tilings that can compute the gemm. The portable family always has some. */
 void offer_portable(const Gemm *g, Plans *plans);
 void offer_hopper(const Gemm *g, Plans *plans);
@@ -116,6 +122,8 @@ void offer_hopper(const Gemm *g, Plans *plans);
 typedef struct Work {
   double tiles, steps, most_steps;  /* The steps of the average tile, and of the longest. */
   double a_bytes, b_bytes, results; /* Each element counts once, in the type that memory has. */
+  double waves; /* How many average tiles the busiest processor takes, one at a time. */
+  Extents largest;
 } Work;
 
 Work gemm_work(const Gemm *g, const Plan *plan);

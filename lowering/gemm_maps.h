@@ -22,6 +22,7 @@ const char *mapped_code(const Gemm *g, const Mapped *mapped, int rows, Access ac
 /* Whether a copy of the operand is quickest made with its rows contiguous. */
 bool packs_transposed(const Gemm *g, Operand operand, const Index *rows);
 /* What a copy adds to the time, in cycles. */
-double estimate_pack(const Gemm *g, Operand operand, const Index *rows, const Type *element);
+double estimate_pack(const Gemm *g, Operand operand, const Index *rows, const Type *element,
+                     bool transposed);
 /* Launches a kernel that copies operand A (0) or a B (1 or 2) to scratch memory, and maps that. */
 bool lower_pack(const Gemm *g, int which, const Type *element, bool transposed, Mapped *mapped);

@@ -2,7 +2,9 @@
 #include "gemm_loader.h"
 #include "gemm_maps.h"
 
-enum { THREADS = 256, PITCH_BYTES = 64, LONGEST_TURNED_RUN = 4 };
+#include <math.h>
+
+enum { THREADS = 256, PITCH_BYTES = 128, LONGEST_TURNED_RUN = 4 };
 
 /* An operand that every batch shares is copied once. */
 static const Index *copied_batches(const Gemm *g, Operand operand) {
@@ -19,10 +21,11 @@ bool packs_transposed(const Gemm *g, Operand operand, const Index *rows) {
   return choose_reading(&trial, operand, rows).transposed;
 }
 
-double estimate_pack(const Gemm *g, Operand operand, const Index *rows, const Type *element) {
-  double bytes = typical_size(copied_batches(g, operand)) * typical_size(rows) *
-                 typical_size(g->depth) * (double)element_bytes(element);
-  return 2500 + bytes / 700;
+double estimate_pack(const Gemm *g, Operand operand, const Index *rows, const Type *element,
+                     bool transposed) {
+  double lines = typical_size(transposed ? g->depth : rows),
+         length = typical_size(transposed ? rows : g->depth) * (double)element_bytes(element);
+  return 2050 + typical_size(copied_batches(g, operand)) * lines * fmax(length, PITCH_BYTES) / 730;
 }
 
 /* The copy's sizes and strides, innermost first. */

@@ -11,6 +11,10 @@ static double operand_bytes(Operand operand) {
   return (double)element_bytes(operand.value->type->element);
 }
 
+static double usable_processors(const Gemm *g, const Plan *plan) {
+  return g->k->target->processors - stranded_processors(plan);
+}
+
 Work gemm_work(const Gemm *g, const Plan *plan) {
   Work work = {0};
   for (const Extents *e = g->extents.at; e < g->extents.at + g->extents.count; e++) {
@@ -26,8 +30,15 @@ Work gemm_work(const Gemm *g, const Plan *plan) {
     work.a_bytes += e->count * e->m * e->depth * operand_bytes(g->a);
     work.b_bytes += e->count * n * e->depth * operand_bytes(g->b[0]);
     work.results += e->count * e->m * e->n;
+    work.largest = (Extents){1, fmax(work.largest.m, e->m), fmax(work.largest.n, e->n),
+                             fmax(work.largest.depth, e->depth)};
   }
   work.steps /= fmax(work.tiles, 1);
+  /* Tiles that differ in length, or in number from run to run, even out. */
+  double waves = work.tiles / usable_processors(g, plan);
+  work.waves =
+      fmax(work.steps == work.most_steps && !g->scheduler->cuts_rows ? ceil(waves) : waves + 0.4,
+           fmax(work.most_steps / fmax(work.steps, 1), 1));
   return work;
 }
 
@@ -41,7 +52,7 @@ static bool can_split(const Gemm *g, const Plan *plan, int64_t split) {
 static void add_splits(const Gemm *g, Plan plan, Plans *plans) {
   static const double fills[] = {0.125, 0.25, 0.5, 1, 2, 3, 4};
   plan.split = 1;
-  double filling = g->k->target->processors / fmax(gemm_work(g, &plan).tiles, 1);
+  double filling = usable_processors(g, &plan) / fmax(gemm_work(g, &plan).tiles, 1);
   double steps = ceil(typical_size(g->depth) / plan.bk);
   int64_t splits[2 + COUNT_OF(fills)] = {1, tuned_split(g)};
   for (size_t i = 0; i < COUNT_OF(fills); i++) {

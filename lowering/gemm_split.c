@@ -23,7 +23,8 @@ Value *allocate_partials(const Gemm *g, int split) {
 /* The sums go to L2 and come back, around the start of another launch. */
 double estimate_merge(const Gemm *g, int split) {
   double bytes = typical_size(slice_elements(g)) * split * (double)element_bytes(g->sum);
-  return 3000 + 20 * split + bytes / (10.0 * g->k->target->processors);
+  bool starts_early = g->k->target->family == HOPPER;
+  return (starts_early ? 1730 : 4000) + 15 * split + bytes / (6.9 * g->k->target->processors);
 }
 
 /* The sums lie by slice, product, batch, row and column. */

@@ -36,6 +36,7 @@ const Attr *product_algorithm(const Op *op);
 bool product_allows_tf32(const Op *op);
 /* Whether a product of fp8 may keep its sums to about 14 bits for 128 values of k at a time. */
 bool product_allows_short_sums(const Op *op);
+#define SHORT_SUM_EPSILON 0x1p-13
 /* For --allow-tf32: gives that algorithm to each product of f32 that has none and is not HIGHEST.
  */
 void allow_tf32(Module *m);

@@ -10,7 +10,8 @@
 typedef struct Reference {
   Op *function;
   Sizes *sizes;
-  Map copies; /* From the original's values. */
+  Map copies;      /* From the original's values. */
+  bool short_sums; /* What it is compared with may have them; see product_allows_short_sums. */
 } Reference;
 
 /* The function's shapes must have been verified. */

@@ -33,6 +33,8 @@ bool product_allows_tf32(const Op *op) {
 }
 
 bool product_allows_short_sums(const Op *op) {
+  if (op_fusion_kind(op) != FUSION_GEMM)
+    return false;
   const Attr *algorithm = product_algorithm(op);
   const Type *lhs = algorithm ? attr_item(algorithm, LHS)->type : operand_type(op, LHS)->element;
   return lhs->format && lhs->format->bits == 8 && !asks_for(op, "HIGHEST");

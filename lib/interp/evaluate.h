@@ -10,6 +10,7 @@ typedef struct Ports {
   Arena *scratch;
   const Op *op;
   const Array *at;
+  bool short_sums; /* The reference's. */
 } Ports;
 
 void evaluate_elementwise(Ports ports);

@@ -25,6 +25,7 @@ struct Interpreter {
   const Frame *frame;
   Sizes *sizes;
   Memory *memory;
+  bool short_sums;
   Map tensors;
   Buffer *buffers; /* For each root. */
   const Op *next;
@@ -172,7 +173,7 @@ static bool compute(Interpreter *it, const Op *op) {
       arrays[i] = array_of(it, op_port(op, i));
       operands[i] = tensor_of(it, op_port(op, i))->noise;
     }
-  Ports ports = {it->m, &scratch, op, arrays};
+  Ports ports = {it->m, &scratch, op, arrays, it->short_sums};
   Noise *results = NEW(&scratch, Noise, op->result_count);
   bool ok = evaluate(it, ports, operands, results);
   for (int i = 0; i < op->result_count; i++) {
@@ -218,7 +219,7 @@ Interpreter *interpreter_create(const Reference *reference, Memory *memory) {
   const Frame *frame = memory->frame;
   Arena arena = arena_like(&frame->m->arena);
   Interpreter *it = NEW(&arena, Interpreter, 1);
-  *it = (Interpreter){arena, frame->m, frame, reference->sizes, memory};
+  *it = (Interpreter){arena, frame->m, frame, reference->sizes, memory, reference->short_sums};
   it->buffers = NEW(&it->arena, Buffer, frame->roots.count);
   for (size_t i = 0; i < frame->touches.count; i++)
     it->buffers[frame->touches.at[i].view->root].touches_left++;

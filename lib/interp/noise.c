@@ -139,6 +139,8 @@ static Noise after_rounding(Ports ports, int port, Noise noise) {
     return noise;
   double growth = sqrt(count_terms(ports, port, &typical)), size = array_rms(&ports.at[port]);
   double cancellation = size > 0 ? fmin(fmax(typical * growth / size, 1), MAX_GROWTH) : 1;
+  if (ports.short_sums && product_allows_short_sums(op))
+    noise.summing = MAX(noise.summing, SHORT_SUM_EPSILON);
   noise.summing = MAX(noise.summing, growth * accumulator) * cancellation;
   if (product_allows_tf32(op))
     noise.rounding = hypot(noise.rounding, TF32_ROUNDING);

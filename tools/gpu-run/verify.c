@@ -16,6 +16,7 @@ static bool run_reference(Verifier *verifier, Run *run) {
                      (MemoryOptions){.checked = true, .only_arguments = true}) ||
       !inputs_fill(run, &verifier->memory))
     return false;
+  run->reference.short_sums = run->fused.short_sums = run->device && run->target->family == HOPPER;
   verifier->interpreter = interpreter_create(&run->reference, &verifier->memory);
   return interpreter_run(verifier->interpreter, NULL) || inputs_were_refused(run);
 }
