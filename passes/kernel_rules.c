@@ -193,7 +193,7 @@ const char *check_epilogue_op(Op *op, int fresh) {
 bool view_can_feed(Module *m, const Op *view, const Use *use) {
   if (!op_is_view(view) || !op_is_broadcast(view))
     return op_is_view(view);
-  if (!use_is_matrix(use))
+  if (!use_is_matrix(use) || op_fusion_kind(use->user) == FUSION_CONVOLUTION)
     return false;
   Ints batch = use->user->kind == OP_ATTENTION ? ints_intern(m, INTS(BATCH, HEAD))
                : use->user->kind == OP_GROUPED_GEMM

@@ -44,4 +44,6 @@ Value *build_sized_like(Builder *b, OpKind kind, Value *input, Value *like, cons
 Value *build_broadcast(Builder *b, Value *input, Ints dimensions, Value *like);
 /* A tensor like `like` that holds real + imaginary i everywhere. */
 Value *build_splat(Builder *b, double real, double imaginary, Value *like);
+/* Multiplies by real + imaginary i, unless that is 1. */
+Value *build_scale(Builder *b, Value *value, double real, double imaginary);
 Value *build_transpose(Builder *b, Value *input, Ints permutation);

@@ -3,7 +3,13 @@
 
 #include "ir/ir.h"
 
-typedef enum FusionKind { FUSION_LOOP, FUSION_REDUCTION, FUSION_GEMM, FUSION_ATTENTION } FusionKind;
+typedef enum FusionKind {
+  FUSION_LOOP,
+  FUSION_REDUCTION,
+  FUSION_GEMM,
+  FUSION_CONVOLUTION,
+  FUSION_ATTENTION,
+} FusionKind;
 
 /* The kind of a fusion that holds this op and otherwise only ops of the loop kind. */
 FusionKind op_fusion_kind(const Op *op);

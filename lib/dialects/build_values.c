@@ -110,6 +110,12 @@ Value *build_splat(Builder *b, double real, double imaginary, Value *like) {
   return sized ? constant : build_broadcast(b, constant, (Ints){0}, like);
 }
 
+Value *build_scale(Builder *b, Value *value, double real, double imaginary) {
+  return real == 1 && imaginary == 0
+             ? value
+             : build_binary(b, OP_MULTIPLY, value, build_splat(b, real, imaginary, value));
+}
+
 Value *build_transpose(Builder *b, Value *input, Ints permutation) {
   int64_t shape[MAX_RANK];
   bool moves = false;

@@ -2,7 +2,7 @@
 #include "dialects/forms.h"
 #include "ir/buffer.h"
 
-const char *const fusion_kind_names[] = {"loop", "reduction", "gemm", "attention"};
+const char *const fusion_kind_names[] = {"loop", "reduction", "gemm", "convolution", "attention"};
 
 FusionKind op_fusion_kind(const Op *op) {
   switch (op->kind) {
@@ -12,6 +12,9 @@ FusionKind op_fusion_kind(const Op *op) {
   case OP_GEMM_BIAS:
   case OP_GROUPED_GEMM:
   case OP_RAGGED_GEMM: return FUSION_GEMM;
+  case OP_CONVOLUTION:
+  case OP_CONV_FUSED:
+  case OP_CONV_FUSED_SIDE: return FUSION_CONVOLUTION;
   case OP_ATTENTION: return FUSION_ATTENTION;
   case OP_REDUCE: return FUSION_REDUCTION;
   default: return FUSION_LOOP;

@@ -31,6 +31,8 @@ CheckShapes view_check_shapes, dim_check_shapes, elementwise_check_shapes, const
 
 void product_decompose(Builder *b, const Op *op, Value **ports);
 void grouped_gemm_decompose(Builder *b, const Op *op, Value **ports);
+void convolution_decompose(Builder *b, const Op *op, Value **ports);
+const char *convolution_unsupported(const Op *op);
 void mha_decompose(Builder *b, const Op *op, Value **ports);
 const char *mha_unsupported(const Op *op);
 void bitcast_decompose(Builder *b, const Op *op, Value **ports);
@@ -60,6 +62,8 @@ bool are_dimensions(ShapeCheck *check, const Op *op, const char *name, Ints dime
 /* The element types and the precision of a product whose first two operands are its matrices. */
 bool check_product_elements(Module *m, const Op *op, const Type *result);
 bool check_precision(Module *m, const Op *op, const Type *result);
+/* That the layouts in its `backend_config` are those of its memrefs. */
+bool check_convolution_layouts(Module *m, const Op *op);
 
 /* `{attrs}? : type to type`, for the first operand and the result. Other operands are indices. */
 bool parse_cast_types(Parser *p, OpState *state);

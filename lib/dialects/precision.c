@@ -81,10 +81,17 @@ bool check_precision(Module *m, const Op *op, const Type *result) {
 }
 
 static bool sums_f32(const Op *op) {
-  int output = op_port_named(op, "output");
+  int output = 0;
+  while (!(op_access(op, output) & WRITE))
+    output++;
   const Type *result = port_type(op, output)->element;
   return is_float(operand_type(op, LHS)->element, FORMAT_F32) &&
          is_float(operand_type(op, RHS)->element, FORMAT_F32) && !is_float(result, FORMAT_F64);
+}
+
+static bool takes_algorithm(const Op *op) {
+  const AttrSpec *spec = op_attr_spec(op_info(op), "algorithm");
+  return spec && spec->info == &algorithm_record && !op_has(op, STRUCTURAL);
 }
 
 void allow_tf32(Module *m) {
@@ -92,7 +99,6 @@ void allow_tf32(Module *m) {
   const Attr *fields[] = {tf32, tf32, attr_type(m, type_float(m, FORMAT_F32)), one, one, one, NULL};
   const Attr *algorithm = attr_record(m, &algorithm_record, fields);
   FOR_EACH_NESTED_OP (op, m->root)
-    if ((op_fusion_kind(op) == FUSION_GEMM || op->kind == OP_MATMUL) && sums_f32(op) &&
-        !product_algorithm(op) && !asks_for(op, "HIGHEST"))
+    if (takes_algorithm(op) && sums_f32(op) && !product_algorithm(op) && !asks_for(op, "HIGHEST"))
       op_set_attr(m, op, "algorithm", algorithm);
 }

@@ -265,12 +265,6 @@ static Value *build_dot(Builder *b, const Op *op, Value **ports, const Type *typ
                      dot_general_attrs(m, op, plain));
 }
 
-static Value *build_scale(Builder *b, Value *value, double real, double imaginary) {
-  return real == 1 && imaginary == 0
-             ? value
-             : build_binary(b, OP_MULTIPLY, value, build_splat(b, real, imaginary, value));
-}
-
 static Value *build_vector_bias(Builder *b, Value *bias, const Type *output, Value *sum) {
   int64_t storage[MAX_RANK];
   Ints dimensions = bias_dimensions(output, bias->type->shape.at[0], storage);

@@ -17,6 +17,9 @@ void evaluate_elementwise(Ports ports);
 /* Constants, iota and the ops that move elements. */
 void evaluate_movement(Ports ports);
 void evaluate_product(Ports ports);
+/* c = a b, summed in the widest type of their kind. Each is a row-major batch of matrices. */
+void multiply_matrices(const Arena *like, const Array *a, const Array *b, const Array *c);
+void evaluate_convolution(Ports ports);
 /* False, after an error, if a group size is out of range. */
 bool evaluate_ragged_product(Ports ports);
 /* `captured` maps each value that the region takes from outside to its one element. */

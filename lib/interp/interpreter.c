@@ -141,6 +141,8 @@ static void evaluate_plain(const Interpreter *it, Ports ports) {
     evaluate_elementwise(ports);
   else if (op->kind == OP_DOT_GENERAL)
     evaluate_product(ports);
+  else if (op->kind == OP_CONVOLUTION)
+    evaluate_convolution(ports);
   else if (op->kind == OP_REDUCE)
     reduce(it, ports);
   else if (op->kind == OP_FROM_ELEMENTS)

@@ -1,4 +1,5 @@
 /* Follows rounding errors through a program, for the tolerance that docs/numbers.md gives. */
+#include "dialects/convolution.h"
 #include "dialects/product.h"
 #include "evaluate.h"
 
@@ -52,6 +53,7 @@ bool noise_is_exact(const Op *op) {
   case OP_NEGATE:
   case OP_REAL:
   case OP_SELECT: return true;
+  case OP_CONVOLUTION:
   case OP_DOT_GENERAL:
   case OP_RAGGED_GEMM: return false;
   case OP_REDUCE:
@@ -64,16 +66,33 @@ bool noise_is_exact(const Op *op) {
   }
 }
 
+/* Over all outputs, the mean number of products that fall on the input rather than its padding or
+ * its holes. Counting those too would look like cancellation, and widen the tolerance. */
+static double count_taps(Ports ports) {
+  Convolution c = convolution_of(ports.m, ports.op);
+  double terms = (double)ports.at[RHS].sizes[c.filter_input];
+  for (const ConvolutionAxis *axis = c.axes; axis < c.axes + c.axis_count; axis++) {
+    double landed = 0;
+    for (int64_t position = 0; position < axis->output_size; position++)
+      for (int64_t tap = 0; tap < axis->taps; tap++)
+        landed += convolution_source(axis, position, tap) >= 0;
+    terms *= landed / (double)MAX(axis->output_size, 1);
+  }
+  return terms;
+}
+
 /* How many terms each element of the result sums, and their typical size. */
 static double count_terms(Ports ports, int port, double *typical) {
   const Op *op = ports.op;
   const Array *input = &ports.at[port - op->operand_count];
+  *typical = array_rms(input) * (op->kind == OP_REDUCE ? 1 : array_rms(&ports.at[RHS]));
+  if (op->kind == OP_CONVOLUTION)
+    return MAX(count_taps(ports), 1);
   Ints summed = op->kind == OP_REDUCE ? op_list(ports.m, op, "dimensions")
                                       : product_of(ports.m, op).contracting[LHS];
   double terms = 1;
   for (size_t i = 0; i < summed.count; i++)
     terms *= (double)input->sizes[summed.at[i]];
-  *typical = array_rms(input) * (op->kind == OP_REDUCE ? 1 : array_rms(&ports.at[RHS]));
   return MAX(terms, 1);
 }
 

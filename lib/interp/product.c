@@ -107,8 +107,7 @@ static Panel largest_panel(Arena *scratch, const Array *matrices, int64_t rows, 
   return panel;
 }
 
-/* Each has three dimensions: the batch, rows and columns. */
-static void multiply(const Arena *like, const Array *a, const Array *b, const Array *c) {
+void multiply_matrices(const Arena *like, const Array *a, const Array *b, const Array *c) {
   Arena scratch = arena_like(like);
   Panel of_a = largest_panel(&scratch, a, PANEL, PANEL_DEPTH);
   Panel of_b = largest_panel(&scratch, b, PANEL_DEPTH, PANEL);
@@ -138,7 +137,7 @@ void evaluate_product(Ports ports) {
       gather(scratch, &ports.at[RHS], (Ints[]){p.batch[RHS], p.contracting[RHS], p.free[RHS]});
   Array c =
       array_dense(ports.at[2].element, ports.at[2].data, INTS(a.sizes[0], a.sizes[1], b.sizes[2]));
-  multiply(scratch, &a, &b, &c);
+  multiply_matrices(scratch, &a, &b, &c);
 }
 
 static Array rows_of(const Array *matrix, int64_t first, int64_t count) {
@@ -159,7 +158,7 @@ bool evaluate_ragged_product(Ports ports) {
     Array a = rows_of(&ports.at[LHS], first, size), c = rows_of(output, first, size);
     Array b = array_dense(weights->element, weights->data + group * weights->steps[0],
                           INTS(1, weights->sizes[1], weights->sizes[2]));
-    multiply(ports.scratch, &a, &b, &c);
+    multiply_matrices(ports.scratch, &a, &b, &c);
     first += size;
   }
   Array rest = rows_of(output, first, rows - first);

@@ -5,7 +5,7 @@
   operand_0_layout = [2, 1, 0], operand_1_layout = [2, 1, 0], result_layout = [2, 1, 0]>
 
 func.func @f0(%a: memref<1x2x4xf32>, %b: memref<2x2x3xf32>, %c: memref<1x2x2xf32>, %d: memref<0xi8>) {
-  // expected-error @+1 {{expects the same number of spatial axes in x, w and y}}
+  // expected-error @+1 {{expects the same number of spatial axes in its input, filter and output}}
   "lmhlo_gpu.conv_forward"(%a, %b, %c, %d) {dimension_numbers = #mhlo.conv<[b, f, 0]x[o, i]->[b, f, 0]>, feature_group_count = 1, batch_group_count = 1, result_scale = 1.0, backend_config = #config} : (memref<1x2x4xf32>, memref<2x2x3xf32>, memref<1x2x2xf32>, memref<0xi8>) -> ()
   return
 }
