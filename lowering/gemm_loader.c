@@ -1,38 +1,206 @@
 #include "gemm_loader.h"
+#include "ir/scalar.h"
 #include "portable.h"
 
-static const Point *loader_point(const Gemm *g, Scope *s, Operand operand, const Index *rows,
-                                 Reading reading) {
+#include <math.h>
+
+/* A loader's point, and the variable in it that counts k. */
+typedef struct Place {
+  const Point *point;
+  const Index *k;
+} Place;
+
+static Place loader_place(const Gemm *g, Scope *s, Operand operand, const Index *rows,
+                          Reading reading) {
   Algebra *a = g->k->algebra;
   const Index *batch = index_variable(a, "batch", g->batches, 1);
   const Index *row =
       reading.transposed ? scope_axis(s, "row", rows) : index_variable(a, "row", rows, 1);
-  const Index *depth =
-      reading.transposed ? index_variable(a, "k", g->depth, 1) : scope_axis(s, "k", g->depth);
-  return operand_point(g, operand, batch, row, depth);
+  const Index *k = index_variable(a, "k", g->depth, reading.transposed ? 1 : s->run);
+  return (Place){
+      operand_point(g, operand, batch, row, reading.transposed ? k : index_add(a, k, s->lane)), k};
+}
+
+typedef struct Search {
+  Scope *s;
+  Map seen;
+  Address largest;
+  double bytes;
+} Search;
+
+static void search_loads(Search *search, Value *value, const Point *point) {
+  Kernel *k = search->s->k;
+  value = follow_moves(search->s, value, &point);
+  const Op *op = value->op;
+  void **slot = map_slot_of(k->arena, &search->seen, value);
+  if (*slot || !op)
+    return;
+  *slot = search;
+  if (op->kind == OP_TO_TENSOR) {
+    double bytes = typical_size(point_product(k->algebra, kernel_shape(k, value))) *
+                   (double)element_bytes(value->type->element);
+    if (bytes > search->bytes) {
+      search->largest = address_of(k, op_operand(op, 0), point);
+      search->bytes = bytes;
+    }
+  } else if (op_has(op, ELEMENTWISE)) {
+    for (int i = 0; i < op->operand_count; i++)
+      if (type_rank(operand_type(op, i)) == type_rank(value->type))
+        search_loads(search, op_operand(op, i), point);
+  }
+}
+
+/* The load from the largest buffer that the value is computed from. It may have no buffer. */
+static Address largest_load(Kernel *k, Value *value, const Point *point) {
+  Search search = {scope_create(k, NULL, 1)};
+  search_loads(&search, value, point);
+  return search.largest;
+}
+
+static Address operand_load(const Gemm *g, Scope *s, Operand operand, const Index *rows,
+                            Reading reading) {
+  return largest_load(g->k, operand.value, loader_place(g, s, operand, rows, reading).point);
+}
+
+/* What that buffer holds, or the gemm's element if there is none. */
+static const Type *raw_type(const Gemm *g, Operand operand, const Index *rows) {
+  Value *buffer =
+      operand_load(g, scope_create(g->k, NULL, 1), operand, rows, (Reading){false, 1}).buffer;
+  return buffer ? buffer->type->element : g->element;
+}
+
+/* How many bytes of such a run one access can take, or 0 if they do not lie side by side. */
+static int64_t run_access(const Gemm *g, Operand operand, const Index *rows, Reading reading) {
+  Scope *s = scope_create(g->k, NULL, reading.run);
+  Address address = operand_load(g, s, operand, rows, reading);
+  const Index *first;
+  int64_t bytes;
+  return address.buffer && address_is_run(g->k, address, s->lane, s->run, &first, &bytes) ? bytes
+                                                                                          : 0;
+}
+
+/* Whether the next row is nearer in memory than the next k. Only the first of each is compared,
+ * since a row or a k that counts several dimensions has no one stride. */
+static bool lies_along_rows(const Gemm *g, Operand operand) {
+  Algebra *a = g->k->algebra;
+  const Index *zero = index_constant(a, 0), *one = index_constant(a, 1);
+  const Index *places[][2] = {{zero, zero}, {one, zero}, {zero, one}};
+  double distances[3];
+  for (int i = 0; i < 3; i++) {
+    Address address = largest_load(g->k, operand.value,
+                                   operand_point(g, operand, zero, places[i][0], places[i][1]));
+    if (!address.buffer)
+      return false;
+    distances[i] = typical_size(address.offset);
+  }
+  double row = fabs(distances[1] - distances[0]), k = fabs(distances[2] - distances[0]);
+  return row && (row < k || !k);
 }
 
 Reading choose_reading(const Gemm *g, Operand operand, const Index *rows) {
+  int64_t raw_bytes = element_bytes(raw_type(g, operand, rows));
   for (int run = 16 / (int)element_bytes(g->element); run > 1; run /= 2)
     for (int transposed = 0; transposed < 2; transposed++) {
       /* A ragged group may start within a run of rows. */
       if (transposed && g->scheduler->cuts_rows && operand.value == g->a.value)
         continue;
       Reading reading = {transposed, run};
-      Scope *s = scope_create(g->k, NULL, run);
       if (index_alignment(transposed ? rows : g->depth, run) == run &&
-          loads_a_run(s, operand.value, loader_point(g, s, operand, rows, reading)))
+          run_access(g, operand, rows, reading) >= MIN(run * raw_bytes, 16))
         return reading;
     }
-  Matrix matrix;
-  return (Reading){operand_matrix(g, operand, &matrix) && index_is(matrix.row_stride, 1), 1};
+  return (Reading){!index_is(rows, 1) && (index_is(g->depth, 1) || lies_along_rows(g, operand)), 1};
 }
 
 void define_loader(const Gemm *g, const char *name, Operand operand, const Index *rows,
                    Reading reading) {
   Kernel *k = g->k;
   Scope *s = scope_create(k, NULL, reading.run);
-  emit_operand(s, operand.value, loader_point(g, s, operand, rows, reading), g->element);
+  emit_operand(s, operand.value, loader_place(g, s, operand, rows, reading).point, g->element);
   scope_define(
       s, format(k->arena, "Run<Element, %d> %s(Int batch, Int row, Int k)", reading.run, name));
+}
+
+static bool has_symbol(const Index *index) {
+  for (size_t i = 0; i < index->count; i++)
+    for (size_t j = 0; j < index->terms[i].degree; j++)
+      if (index->terms[i].atoms[j]->kind == ATOM_SYMBOL)
+        return true;
+  return false;
+}
+
+Feed choose_feed(const Gemm *g, Operand operand, const Index *rows) {
+  Reading reading = choose_reading(g, operand, rows);
+  Place place = loader_place(g, scope_create(g->k, NULL, reading.run), operand, rows, reading);
+  Address largest = largest_load(g->k, operand.value, place.point), plain;
+  return (Feed){reading, largest.buffer && !trace_load(g->k, operand.value, place.point, &plain),
+                largest.buffer && !has_symbol(largest.offset),
+                reading.run * (int)element_bytes(raw_type(g, operand, rows))};
+}
+
+/* How make() comes by its loads. */
+typedef struct Sources {
+  Address fetched;
+  const Index *k, *lane_of_k;
+  Scope *prepare;
+  Text members; /* Of Fixed. */
+} Sources;
+
+static bool take_load(Scope *s, Address address, Code *code) {
+  Sources *sources = s->context;
+  Kernel *k = s->k;
+  if (address.buffer == sources->fetched.buffer && address.offset == sources->fetched.offset) {
+    *code = lane_code(s, "fetched");
+    return true;
+  }
+  if (index_depends_on(k->algebra, address.offset, sources->k) ||
+      index_depends_on(k->algebra, address.offset, sources->lane_of_k))
+    return false;
+  const char *name = kernel_name(k, "load");
+  text_printf(&sources->members, " Run<%s, %d> %s;", stored_type(k, address.buffer->type->element),
+              s->run, name);
+  text_printf(&sources->prepare->inside, "fixed.%s[lane] = %s;\n", name,
+              emit_load(sources->prepare, address).text);
+  *code = lane_code(s, format(k->arena, "fixed.%s", name));
+  return true;
+}
+
+void define_feed(const Gemm *g, const char *name, Operand operand, const Index *rows) {
+  Kernel *k = g->k;
+  Feed feed = choose_feed(g, operand, rows);
+  Reading reading = feed.reading;
+  Scope *prepare = scope_create(k, NULL, reading.run), *fetch = scope_create(k, NULL, reading.run),
+        *make = scope_create(k, NULL, reading.run);
+  prepare->lane = make->lane = fetch->lane;
+  Place place = loader_place(g, fetch, operand, rows, reading);
+  Sources sources = {largest_load(k, operand.value, place.point),
+                     place.k,
+                     reading.transposed ? place.k : fetch->lane,
+                     prepare,
+                     {k->arena}};
+  const char *raw = stored_type(k, raw_type(g, operand, rows));
+  text_printf(&prepare->before, "%s::Fixed fixed;\n", name);
+  text_append(&prepare->after, "return fixed;\n");
+  if (sources.fetched.buffer) {
+    scope_return(fetch, raw, emit_load(fetch, sources.fetched));
+    make->intercept = take_load;
+    make->context = &sources;
+    emit_operand(make, operand.value, place.point, g->element);
+  } else {
+    emit_operand(fetch, operand.value, place.point, g->element);
+    text_append(&make->after, "return fetched;\n");
+  }
+  kernel_printf(k,
+                "\n  struct %s {\n    static constexpr int RUN = %d;\n"
+                "    static constexpr bool TRANSPOSED = %s, IS_COMPUTED = %s;\n"
+                "    using Fetched = Run<%s, RUN>;\n    struct Fixed {%s };\n  };\n",
+                name, reading.run, bool_text(reading.transposed), bool_text(feed.computes), raw,
+                text_string(&sources.members));
+  scope_define(prepare, format(k->arena, "%s::Fixed prepare(%s, Int batch, Int row)", name, name));
+  scope_define(fetch,
+               format(k->arena, "%s::Fetched fetch(%s, Int batch, Int row, Int k)", name, name));
+  scope_define(make, format(k->arena,
+                            "Run<Element, %d> make(%s, const %s::Fixed &fixed, "
+                            "const %s::Fetched &fetched, Int batch, Int row, Int k)",
+                            reading.run, name, name, name));
 }

@@ -96,11 +96,13 @@ static void define_table(Kernel *k) {
 /* Loads through a restricted pointer could move above the wait for an earlier launch. */
 static const char *kernel_text(Kernel *k, const Launch *launch, const char *name) {
   Text text = {.arena = k->arena};
+  int resident = launch->alone ? 1 : launch->resident;
   text_printf(&text, "namespace for_%s {\nstruct Problem {\n", name);
   for (size_t i = 0; i < k->parameters.count; i++)
     text_printf(&text, "  %s;\n", declaration(k, k->parameters.at[i], false, false));
   text_printf(&text, "\n%s};\n}\n\nextern \"C\" __global__ void __launch_bounds__(%d%s)",
-              text_string(&k->problem), launch->threads, launch->alone ? ", 1" : "");
+              text_string(&k->problem), launch->threads,
+              resident && target_is_nvidia(k->target) ? format(k->arena, ", %d", resident) : "");
   if (launch->cluster > 1)
     text_printf(&text, " __cluster_dims__(%d, 1, 1)", launch->cluster);
   text_printf(&text, "\n%s(", name);

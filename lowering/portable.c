@@ -1,4 +1,5 @@
 #include "portable.h"
+#include "ir/scalar.h"
 
 void include_tile_layer(Kernel *k) {
   static const char *const fragments[] = {
@@ -18,16 +19,34 @@ bool loads_a_run(Scope *s, Value *value, const Point *point) {
          address_is_run(s->k, address, s->lane, s->run, &first, &bytes);
 }
 
+/* Returns what a function of the kernel makes of the lanes' whole run, which it converts in pairs.
+ */
+static void return_converted(Scope *s, const char *function, const char *type, Code code) {
+  text_printf(&s->before, "Run<%s, %d> given;\n", type, s->run);
+  text_printf(&s->inside, "given[lane] = %s;\n", code.text);
+  text_printf(&s->after, "return %s<Element>(given);\n", function);
+}
+
 void emit_operand(Scope *s, Value *value, const Point *point, const Type *element) {
   Kernel *k = s->k;
+  const Type *own = value->type->element;
   Address address;
-  Code code = {0};
-  if (value->type->element == element && trace_load(k, value, point, &address)) {
-    code = emit_load(s, address);
+  bool is_load = trace_load(k, value, point, &address);
+  bool to_half = element->format && element->format->bits == 16;
+  if (is_load && own == element) {
+    scope_return(s, "Element", emit_load(s, address));
+  } else if (is_load && to_half && own->format && own->format->bits == 8) {
+    return_converted(s, "widen_run", stored_type(k, own), emit_load(s, address));
+  } else if (to_half && string_is(computed_type(k, own), "float")) {
+    Code code = own == element ? emit_stored(s, value, point) : emit_value(s, value, point);
+    return_converted(s, "narrow_run", code.narrow ? "Element" : "float", code);
+  } else if (element == type_float(k->m, FORMAT_TF32)) {
+    scope_return(s, "Element",
+                 (Code){format(k->arena, "to_tf32(%s)", emit_value(s, value, point).text)});
   } else {
     kernel_include(k, "scalar");
-    code.text = format(k->arena, "narrow<Element>(op_convert<Element>(%s))",
-                       emit_value(s, value, point).text);
+    scope_return(s, "Element",
+                 (Code){format(k->arena, "narrow<Element>(op_convert<Element>(%s))",
+                               emit_value(s, value, point).text)});
   }
-  scope_return(s, "Element", code);
 }

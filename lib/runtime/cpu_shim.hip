@@ -51,9 +51,14 @@ struct BlockJob {
 };
 
 // What a thread waits for. From EXCHANGE on, that is the other lanes of its wave.
-enum State : char { READY, DONE, BARRIER, EXCHANGE, PRODUCT_4, PRODUCT_16 };
+enum State : char { READY, DONE, BARRIER, EXCHANGE, PRODUCT };
 
-typedef float Row __attribute__((vector_size(64)));
+constexpr int MOST_DEPTH = 32;
+
+// A matrix instruction's operands, of which a is transposed. gfx11 has each twice.
+template <class Sum> struct Operands {
+  alignas(64) Sum a[2][MOST_DEPTH][16], b[2][MOST_DEPTH][16];
+};
 
 // Waves take turns, so one set of operands serves them all.
 struct Block {
@@ -63,7 +68,8 @@ struct Block {
   void *scheduler, *stacks[1024];
   State states[1024];
   int offered[WAVE], exchanged[WAVE], first_lane;
-  Row a[2][16], b[2][16], product[16]; // a is transposed. gfx11 has each operand twice.
+  const char *(*multiply)(Block &b); // The matrix instruction that the wave waits at.
+  alignas(64) char operands[sizeof(Operands<double>)], product[16 * 16 * sizeof(double)];
 };
 
 static thread_local Block *block;
@@ -93,21 +99,22 @@ static void start_thread(Block &b, int thread) {
   b.states[thread] = READY;
 }
 
-static const char *multiply(Block &b, int depth) {
+template <class Sum, int DEPTH> const char *multiply(Block &b) {
+  auto &m = *(Operands<Sum> *)b.operands;
 #ifdef __GFX11__
-  if (__builtin_memcmp(b.a[0], b.a[1], sizeof b.a[0]) ||
-      __builtin_memcmp(b.b[0], b.b[1], sizeof b.b[0]))
+  if (__builtin_memcmp(m.a[0], m.a[1], DEPTH * sizeof m.a[0][0]) ||
+      __builtin_memcmp(m.b[0], m.b[1], DEPTH * sizeof m.b[0][0]))
     return "the halves of a wave gave different operands to a matrix instruction";
 #endif
-  typedef float Half __attribute__((vector_size(32)));
+  typedef Sum Half __attribute__((vector_size(8 * sizeof(Sum))));
   for (int row = 0; row < 16; row++) {
     Half left = {}, right = {};
-    for (int k = 0; k < depth; k++) {
-      left += b.a[0][k][row] * ((Half *)&b.b[0][k])[0];
-      right += b.a[0][k][row] * ((Half *)&b.b[0][k])[1];
+    for (int k = 0; k < DEPTH; k++) {
+      left += m.a[0][k][row] * ((Half *)m.b[0][k])[0];
+      right += m.a[0][k][row] * ((Half *)m.b[0][k])[1];
     }
-    ((Half *)&b.product[row])[0] = left;
-    ((Half *)&b.product[row])[1] = right;
+    ((Half *)b.product)[2 * row] = left;
+    ((Half *)b.product)[2 * row + 1] = right;
   }
   return nullptr;
 }
@@ -139,7 +146,7 @@ static const char *run_wave(Block &b, int first) {
       continue;
     if (lanes < WAVE)
       return "deadlock: a matrix instruction waits for lanes that never reach it";
-    if (const char *fault = multiply(b, wanted == PRODUCT_4 ? 4 : 16))
+    if (const char *fault = b.multiply(b))
       return fault;
   }
 }
@@ -199,7 +206,7 @@ static inline Block *exchange(int value) {
   return b;
 }
 
-static inline float widen(float x) { return x; }
+template <class T> T widen(T x) { return x; }
 static inline float widen(_Float16 x) { return x; }
 static inline float widen(short bf16) {
   return __builtin_bit_cast(float, unsigned((unsigned short)bf16) << 16);
@@ -207,28 +214,42 @@ static inline float widen(short bf16) {
 
 // Lane l holds A[l % 16][k] and B[k][l % 16] for some k, and some rows of column l % 16 of the
 // sums.
-enum Layout { MFMA, WMMA_GFX11, WMMA_GFX12 };
+enum Layout { MFMA, MFMA_F64, WMMA_GFX11, WMMA_GFX12, WMMA_GFX12_BYTES };
 
-template <Layout layout, class Operand, class Sums>
+// Integers are summed without a sign, so that they wrap.
+template <Layout layout, class Sum, class Operand, class Sums>
 __attribute__((noinline)) Sums matrix_product(const Operand &x, const Operand &y, Sums sums) {
   constexpr int elements = sizeof x / sizeof x[0], rows = sizeof sums / sizeof sums[0];
   Block *b = block;
+  auto &m = *(Operands<Sum> *)b->operands;
   const int column = b->thread % 16, group = b->thread % WAVE / 16;
   const int copy = layout == WMMA_GFX11 ? group : 0;
 #pragma GCC unroll 16
   for (int e = 0; e < elements; e++) {
-    int k = layout == MFMA         ? elements * group + e
-            : layout == WMMA_GFX11 ? e
-                                   : e / 4 * 8 + 4 * group + e % 4;
-    ((float *)&b->a[copy][k])[column] = widen(x[e]);
-    ((float *)&b->b[copy][k])[column] = widen(y[e]);
+    int k = layout == WMMA_GFX11   ? e
+            : layout == WMMA_GFX12 ? e / 4 * 8 + 4 * group + e % 4
+                                   : elements * group + e;
+    m.a[copy][k][column] = widen(x[e]);
+    m.b[copy][k][column] = widen(y[e]);
   }
-  wait(b, elements == 1 ? PRODUCT_4 : PRODUCT_16);
+  b->multiply = multiply < Sum, layout == WMMA_GFX11 ? elements : elements * WAVE / 16 > ;
+  wait(b, PRODUCT);
+  constexpr bool interleaves = layout == WMMA_GFX11 || layout == MFMA_F64;
 #pragma GCC unroll 8
   for (int r = 0; r < rows; r++)
     sums[r] +=
-        ((float *)&b->product[layout == WMMA_GFX11 ? 2 * r + group : rows * group + r])[column];
+        ((Sum *)b->product)[16 * (interleaves ? WAVE / 16 * r + group : rows * group + r) + column];
   return sums;
+}
+
+template <Layout layout, class Bytes, class Sums>
+Sums byte_product(bool x_has_sign, Bytes x, bool y_has_sign, Bytes y, Sums sums) {
+  int wide_x[sizeof x], wide_y[sizeof y];
+  for (unsigned e = 0; e < sizeof x; e++) {
+    wide_x[e] = ((signed char *)&x)[e] & (x_has_sign ? -1 : 0xFF);
+    wide_y[e] = ((signed char *)&y)[e] & (y_has_sign ? -1 : 0xFF);
+  }
+  return matrix_product<layout, unsigned>(wide_x, wide_y, sums);
 }
 
 template <class T, int N> struct VectorOf {
@@ -293,24 +314,44 @@ inline float __builtin_amdgcn_rcpf(float x) { return 1 / x; }
   inline gpuir_cpu::Vector<float, rows> __builtin_amdgcn_##name(                      \
       gpuir_cpu::Vector<Element, elements> a, gpuir_cpu::Vector<Element, elements> b, \
       gpuir_cpu::Vector<float, rows> c, ##__VA_ARGS__) {                              \
-    return gpuir_cpu::matrix_product<gpuir_cpu::layout>(a, b, c);                     \
+    return gpuir_cpu::matrix_product<gpuir_cpu::layout, float>(a, b, c);              \
+  }
+#define GPUIR_SCALAR_MFMA(name, layout, T)                                                         \
+  inline gpuir_cpu::Vector<T, 4> __builtin_amdgcn_##name(T a, T b, gpuir_cpu::Vector<T, 4> c, int, \
+                                                         int, int) {                               \
+    const T x[] = {a}, y[] = {b};                                                                  \
+    return gpuir_cpu::matrix_product<gpuir_cpu::layout, T>(x, y, c);                               \
+  }
+#define GPUIR_BYTE_MFMA(name, Bytes)                                      \
+  inline gpuir_cpu::Vector<int, 4> __builtin_amdgcn_##name(               \
+      Bytes a, Bytes b, gpuir_cpu::Vector<int, 4> c, int, int, int) {     \
+    return gpuir_cpu::byte_product<gpuir_cpu::MFMA>(true, a, true, b, c); \
+  }
+#define GPUIR_BYTE_WMMA(name, layout, words)                                            \
+  inline gpuir_cpu::Vector<int, 8> __builtin_amdgcn_##name(                             \
+      bool a_has_sign, gpuir_cpu::Vector<int, words> a, bool b_has_sign,                \
+      gpuir_cpu::Vector<int, words> b, gpuir_cpu::Vector<int, 8> c, bool) {             \
+    return gpuir_cpu::byte_product<gpuir_cpu::layout>(a_has_sign, a, b_has_sign, b, c); \
   }
 
 #if defined(__GFX9__)
 GPUIR_PRODUCT(mfma_f32_16x16x16f16, MFMA, _Float16, 4, 4, int, int, int)
 GPUIR_PRODUCT(mfma_f32_16x16x16bf16_1k, MFMA, short, 4, 4, int, int, int)
-inline gpuir_cpu::Vector<float, 4>
-__builtin_amdgcn_mfma_f32_16x16x4f32(float a, float b, gpuir_cpu::Vector<float, 4> c, int, int,
-                                     int) {
-  const float x[] = {a}, y[] = {b};
-  return gpuir_cpu::matrix_product<gpuir_cpu::MFMA>(x, y, c);
-}
+GPUIR_SCALAR_MFMA(mfma_f32_16x16x4f32, MFMA, float)
+GPUIR_SCALAR_MFMA(mfma_f64_16x16x4f64, MFMA_F64, double)
+#ifdef __gfx90a__
+GPUIR_BYTE_MFMA(mfma_i32_16x16x16i8, int)
+#else
+GPUIR_BYTE_MFMA(mfma_i32_16x16x32_i8, long)
+#endif
 #elif defined(__GFX11__)
 GPUIR_PRODUCT(wmma_f32_16x16x16_f16_w32, WMMA_GFX11, _Float16, 16, 8)
 GPUIR_PRODUCT(wmma_f32_16x16x16_bf16_w32, WMMA_GFX11, short, 16, 8)
+GPUIR_BYTE_WMMA(wmma_i32_16x16x16_iu8_w32, WMMA_GFX11, 4)
 #elif defined(__GFX12__)
 GPUIR_PRODUCT(wmma_f32_16x16x16_f16_w32_gfx12, WMMA_GFX12, _Float16, 8, 8)
 GPUIR_PRODUCT(wmma_f32_16x16x16_bf16_w32_gfx12, WMMA_GFX12, short, 8, 8)
+GPUIR_BYTE_WMMA(wmma_i32_16x16x16_iu8_w32_gfx12, WMMA_GFX12_BYTES, 2)
 #endif
 
 // ROCm's device library.

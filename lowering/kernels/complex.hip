@@ -33,7 +33,8 @@ COMPLEX_OP op_multiply(Complex<T> a, Complex<T> b) {
 }
 
 COMPLEX_OP multiply_add(Complex<T> a, Complex<T> b, Complex<T> c) {
-  return op_add(op_multiply(a, b), c);
+  return {multiply_add(a.real, b.real, multiply_add(-a.imag, b.imag, c.real)),
+          multiply_add(a.real, b.imag, multiply_add(a.imag, b.real, c.imag))};
 }
 
 // Smith's method, which does not overflow in squaring the divisor.

@@ -1,4 +1,4 @@
-// Floats of 8 bits, converted in software, so that every target has every format.
+// Floats of 8 bits, converted in software where need be, so that every target has every format.
 
 enum Specials {
   IEEE,   // The top exponent holds infinity and NaN.
@@ -22,17 +22,44 @@ using f8E4M3B11FNUZ = Float8<3, 11, FNUZ>;
 
 DEVICE float power_of_two(int exponent) { return bit_cast<float>(u32(exponent + 127) << 23); }
 
+// The exponent and the mantissa go to their places in a float, subnormal ones too, and a product
+// corrects the bias.
 template <int MANTISSA, int BIAS, Specials SPECIALS>
 DEVICE float widen(Float8<MANTISSA, BIAS, SPECIALS> x) {
-  constexpr u32 SPECIAL = Float8<MANTISSA, BIAS, SPECIALS>::FIRST_SPECIAL, ONE = 1 << MANTISSA;
-  const u32 magnitude = x.bits & 0x7F, exponent = magnitude >> MANTISSA;
-  const float finite = float(exponent ? ONE + magnitude % ONE : magnitude) *
-                       power_of_two(int(exponent ? exponent : 1) - BIAS - MANTISSA);
-  const bool special = SPECIALS == FNUZ ? x.bits == 0x80 : magnitude >= SPECIAL;
-  const u32 bits = !special                                   ? bit_cast<u32>(finite)
-                   : SPECIALS == IEEE && magnitude == SPECIAL ? 0x7F800000
-                                                              : 0x7FC00000;
-  return bit_cast<float>(bits | u32(x.bits & 0x80) << 24);
+  constexpr u32 SPECIAL = Float8<MANTISSA, BIAS, SPECIALS>::FIRST_SPECIAL;
+  const u32 top = u32(x.bits) << 24, sign = top & 0x80000000, magnitude = top ^ sign;
+  const u32 placed = u32(i32(top) >> (1 + MANTISSA)) & (0x80000000 | 0x7F << (23 - MANTISSA));
+  const bool special = SPECIALS == FNUZ ? top == 0x80000000 : magnitude >= SPECIAL << 24;
+  const u32 bits = !special                                         ? placed
+                   : SPECIALS == IEEE && magnitude == SPECIAL << 24 ? sign | 0x7F800000
+                                                                    : sign | 0x7FC00000;
+  return bit_cast<float>(bits) * power_of_two(127 - BIAS);
+}
+
+// A run as a product's operands, which hold it exactly.
+template <class T, int MANTISSA, int BIAS, Specials SPECIALS, int N>
+DEVICE Run<T, N> widen_run(const Run<Float8<MANTISSA, BIAS, SPECIALS>, N> &run) {
+  using From = Float8<MANTISSA, BIAS, SPECIALS>;
+  Run<T, N> wide;
+  UNROLL
+  for (int i = 0; i < N; i += 2) {
+    const From low = run[i], high = run[smaller(i + 1, N - 1)];
+    u32 pair;
+    if constexpr (is_same<T, f16> && is_same<From, f8E5M2>)
+      pair = u32(low.bits) << 8 | u32(high.bits) << 24;
+#if __CUDA_ARCH__ >= 890
+    else if constexpr (is_same<T, f16> && is_same<From, f8E4M3FN>)
+      asm("cvt.rn.f16x2.e4m3x2 %0, %1;" : "=r"(pair) : "h"(u16(low.bits | high.bits << 8)));
+#endif
+    else if constexpr (is_same<T, bf16>)
+      pair = bit_cast<u32>(widen(low)) >> 16 | (bit_cast<u32>(widen(high)) & 0xFFFF0000);
+    else
+      pair = narrow_pair<T>(widen(low), widen(high));
+    wide[i] = {u16(pair)};
+    if (N > 1)
+      wide[i + 1] = {u16(pair >> 16)};
+  }
+  return wide;
 }
 
 // Overflow gives infinity, or NaN where the format has none.

@@ -151,7 +151,10 @@ template <class T> DEVICE Unsigned<T> total_order(T x) {
 // The float that rounds to a narrower format as x itself would: an inexact one gets an odd last
 // bit.
 template <class T> DEVICE float sticky_float(T x) {
-  if constexpr (is_same<T, float> || sizeof(T) <= 2) {
+  if constexpr (is_same<T, i8> || is_same<T, u8>) {
+    // As the last bits of a large float, since converting a byte has a fraction of the rate.
+    return bit_cast<float>(bit_cast<i32>(0x1.8p23f) + x) - 0x1.8p23f;
+  } else if constexpr (is_same<T, float> || sizeof(T) <= 2) {
     return x;
   } else if constexpr (is_same<T, double>) {
     const float nearest = float(x);
@@ -176,6 +179,8 @@ template <class To> struct Convert {
   template <class T> static DEVICE auto from(T x) {
     if constexpr (is_same<To, i1>)
       return x != T(0);
+    else if constexpr (sizeof(T) == 1 && (is_same<To, f16> || is_same<To, bf16>))
+      return sticky_float(x); // Both hold every byte.
     else if constexpr (!is_same<To, decltype(widen(To()))>)
       return round_to<To>(sticky_float(x));
     else if constexpr (is_real<T> && !is_real<To>)

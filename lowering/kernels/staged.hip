@@ -1,56 +1,97 @@
 // One thread's share of a shared tile, on its way there from memory.
+//
+// Each load gives a Fetched, for a run of RUN elements along k, or along the rows if TRANSPOSED.
+// Neighbouring threads read neighbouring runs. If the tile lies the other way, a thread takes a
+// stack of runs, and turns it in its registers.
+template <class Tile, bool TRANSPOSED, int RUN, int THREADS,
+          class Fetched = Run<typename Tile::Element, RUN>>
+struct Staged {
+  using T = typename Tile::Element;
+  static constexpr bool TURNS = TRANSPOSED != Tile::TRANSPOSED, IS_WIDE = sizeof(Fetched) >= 16;
+  // A line is what lies side by side in memory.
+  static constexpr int LINES = TRANSPOSED ? Tile::DEPTH : Tile::ROWS;
+  static constexpr int RUNS = Tile::ROWS * Tile::DEPTH / RUN, IN_LINE = RUNS / LINES;
+  static constexpr int SHARE = ceil_divide(RUNS, THREADS);
+  // Whole words that came in one load are stored one by one, which costs less than moving them.
+  static constexpr int TALLEST = !TURNS || (sizeof(T) >= 4 && IS_WIDE) ? 1
+                                 : IS_WIDE                             ? Tile::CHUNK / 2
+                                                                       : Tile::CHUNK;
+  static constexpr int STACK = smaller(larger<int>(SHARE & -SHARE, 4 / sizeof(T)), TALLEST);
+  static constexpr int STACKS = RUNS / STACK, OWN = ceil_divide(STACKS, THREADS);
+  // How many threads lie along a line before the next line starts. With more, the stores that turn
+  // wide runs would meet in a bank.
+  static constexpr int ACROSS = smaller(IN_LINE & -IN_LINE, TURNS &&IS_WIDE ? 4 : THREADS);
 
-template <class T, int ROWS, bool TRANSPOSED, int RUN, int THREADS> struct Staged {
-  static constexpr int CHUNK = 16 / sizeof(T), DEPTH = 8 * CHUNK;
-  // A piece is one chunk, or if transposed a stack of chunks that fills 8 bytes along k.
-  static constexpr int STACK = TRANSPOSED && CHUNK > 1 ? CHUNK / 2 : 1;
-  static constexpr int PIECES = ROWS * 8 / STACK, OWN = ceil_divide(PIECES, THREADS);
-  Run<T, CHUNK> chunks[OWN][STACK];
+  // As words, or the compiler would wait for each load in order to take it apart.
+  static constexpr int WORD_BYTES = smaller<int>(sizeof(Fetched), 4);
+  using Words = Run<Bits<WORD_BYTES>, sizeof(Fetched) / WORD_BYTES>;
+  Words held[OWN][STACK];
 
-  // Neighbouring threads read neighbouring memory: all along k, or 64 bytes of it if transposed.
-  static constexpr int ACROSS = ROWS / CHUNK < 4 ? ROWS / CHUNK : 4, ALONG = DEPTH / STACK;
-  static DEVICE int row_of(u32 piece) {
-    return TRANSPOSED ? (piece / (ACROSS * ALONG) * ACROSS + piece % ACROSS) * CHUNK : piece / 8;
+  struct Place {
+    int row, k;
+  };
+
+  static DEVICE Place place(u32 stack, int level = 0, int element = 0) {
+    constexpr int DOWN = LINES / STACK;
+    const int along = (stack / (ACROSS * DOWN) * ACROSS + stack % ACROSS) * RUN + element;
+    const int line = stack / ACROSS % DOWN * STACK + level;
+    return TRANSPOSED ? Place{along, line} : Place{line, along};
   }
-  static DEVICE int k_of(u32 piece) {
-    return TRANSPOSED ? piece / ACROSS % ALONG * STACK : piece % 8 * CHUNK;
+  static DEVICE Place first() { return place(thread_index()); }
+  static DEVICE int row_of(int own) { return first().row + place(own * THREADS).row; }
+  static DEVICE bool exists(int own) {
+    return (own + 1) * THREADS <= STACKS || own * THREADS + thread_index() < STACKS;
   }
-  static DEVICE bool exists(int piece) { return PIECES % THREADS == 0 || piece < PIECES; }
 
-  // `load(row, k)` gives a run of the tile, or zeros beyond the operand's edges.
-  template <class Load> DEVICE void fetch(Load load) {
+  // `load(row, k)` gives a run of the tile, and is asked only where `inside(row, k)`.
+  template <class Inside, class Load> DEVICE void fetch(Inside inside, Load load) {
     UNROLL
-    for (int i = 0; i < OWN * STACK * CHUNK; i += RUN) {
-      const int own = i / (STACK * CHUNK), level = i / CHUNK % STACK, within = i % CHUNK;
-      const int piece = own * THREADS + thread_index();
-      if (!exists(piece))
-        continue;
-      const Run<T, RUN> run = TRANSPOSED ? load(row_of(piece) + within, k_of(piece) + level)
-                                         : load(row_of(piece), k_of(piece) + within);
-      UNROLL
-      for (int j = 0; j < RUN; j++)
-        chunks[own][level][within + j] = run[j];
+    for (int i = 0; i < OWN * STACK; i++) {
+      const Place more = place(i / STACK * THREADS, i % STACK);
+      const int row = first().row + more.row, k = first().k + more.k;
+      Words words = {};
+      if (exists(i / STACK) && inside(row, k))
+        words = bit_cast<Words>(load(row, k));
+      held[i / STACK][i % STACK] = words;
     }
   }
 
-  DEVICE void deposit(SharedTile<T, ROWS> &tile) const {
+  template <class Load> DEVICE void fetch(Load load) {
+    fetch([](int, int) { return true; }, load);
+  }
+
+  template <int N> static DEVICE void put(Tile &tile, Place more, const T *elements) {
+    store<N * sizeof(T)>(tile.at(first().row, first().k, more.row, more.k), run_from<N>(elements));
+  }
+
+  // `make(fetched, own, row, k)` gives a run of that stack as the tile holds it.
+  template <class Make> DEVICE void deposit(Tile &tile, Make make) const {
     UNROLL
     for (int own = 0; own < OWN; own++) {
-      const int piece = own * THREADS + thread_index();
-      if (!exists(piece))
+      if (!exists(own))
         continue;
-      if constexpr (TRANSPOSED) {
+      Run<T, STACK> turned[RUN];
+      Run<T, RUN> run;
+      UNROLL
+      for (int level = 0; level < STACK; level++) {
+        const Place more = place(own * THREADS, level);
+        run = make(bit_cast<Fetched>(held[own][level]), own, first().row + more.row,
+                   first().k + more.k);
         UNROLL
-        for (int j = 0; j < CHUNK; j++) {
-          Run<T, STACK> along_k;
-          UNROLL
-          for (int level = 0; level < STACK; level++)
-            along_k[level] = chunks[own][level][j];
-          store<STACK * sizeof(T)>(tile.at(row_of(piece) + j, k_of(piece)), along_k);
-        }
+        for (int i = 0; i < RUN; i++)
+          turned[i][level] = run[i];
+      }
+      if constexpr (TURNS) {
+        UNROLL
+        for (int i = 0; i < RUN; i++)
+          put<STACK>(tile, place(own * THREADS, 0, i), turned[i].at);
       } else {
-        store<16>(tile.at(row_of(piece), k_of(piece)), chunks[own][0]);
+        put<RUN>(tile, place(own * THREADS), run.at);
       }
     }
+  }
+
+  DEVICE void deposit(Tile &tile) const {
+    deposit(tile, [](Run<T, RUN> run, int, int, int) { return run; });
   }
 };

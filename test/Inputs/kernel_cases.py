@@ -143,8 +143,9 @@ class Function:
           }}""")
         return results
 
-    def dot(self, x, y, element):
+    def dot(self, x, y, element, tuning=None):
         numbers = "#mhlo.dot<lhs_contracting_dimensions = [1], rhs_contracting_dimensions = [0]>"
+        numbers += f", tuning = {{{tuning}}}" if tuning else ""
         extra = f"{{dot_dimension_numbers = {numbers}}}"
         return self.op(
             "dot_general", x, y, shape=(x.shape[0], y.shape[1]), element=element, extra=extra

@@ -46,7 +46,7 @@ for k in (1, 3, 133):
     lower_gemm(128, 128, k, "TT", "f16")
     assert (run(np.ones((128, k), "f2"), np.ones((k, 128), "f2")) == k).all()
 
-for k in (40, 72):
+for k in (40, 48, 56, 72):
     lower_gemm(1, 64, k, "NN", "f16", batch=(6,))
     assert (run(np.ones((6, 1, k), "f2"), np.ones((6, k, 64), "f2")) == k).all()
 

@@ -1,43 +1,78 @@
-// Fragments on CDNA's matrix cores.
+// Fragments on CDNA's matrix cores. A lane reads a chunk, which feeds several instructions.
 //
 // Lane l gives row l % 16 of each operand, and gets rows 4 (l / 16) to 4 (l / 16) + 3 of column
 // l % 16. B goes first, which transposes the result, so that a lane's sums lie along a row.
 
 typedef float Float4 __attribute__((vector_size(16)));
+typedef double Double4 __attribute__((vector_size(32)));
+typedef int Int4 __attribute__((vector_size(16)));
 typedef _Float16 Half4 __attribute__((vector_size(8)));
 typedef short Short4 __attribute__((vector_size(8)));
 
-template <class T> struct MfmaFragment {
-  static constexpr int SUMS = 4, STEPS = 2, ROWS = 1, LANE_STRIDE = 16;
-  static constexpr bool UNROLLED = true;
-  using Sums = Float4;
-  using Operand = Choose<is_same<T, float>, float, Choose<is_same<T, f16>, Half4, Short4>>;
+#define MFMA(Operand, Sums, name)                             \
+  DEVICE Sums mfma(Operand x, Operand y, Sums sums) {         \
+    return __builtin_amdgcn_mfma_##name(x, y, sums, 0, 0, 0); \
+  }
+
+MFMA(Half4, Float4, f32_16x16x16f16)
+MFMA(Short4, Float4, f32_16x16x16bf16_1k)
+MFMA(float, Float4, f32_16x16x4f32)
+MFMA(double, Double4, f64_16x16x4f64)
+#ifdef __gfx90a__
+using MfmaBytes = int;
+MFMA(MfmaBytes, Int4, i32_16x16x16i8)
+#else
+using MfmaBytes = long;
+MFMA(MfmaBytes, Int4, i32_16x16x32_i8)
+#endif
+
+template <class T, class Operand, class Vector> struct MfmaFragment {
+  static constexpr int SUMS = 4, DEPTH = 64 / sizeof(T), ROWS = 1, LANE_STRIDE = 16;
   static constexpr int OPERANDS = 16 / sizeof(Operand);
-  using A = Run<Operand, OPERANDS>;
+  static constexpr bool UNROLLED = true;
+  using Sums = Vector;
+  using A = Bits128;
   using B = A;
 
   static DEVICE int row(int) { return lane_index() % 16; }
   static DEVICE int column(int) { return lane_index() / 16 * 4; }
 
-  template <class Shared> static DEVICE A load_a(Shared &tile, int first, int step) {
-    return bit_cast<A>(tile.chunk(first + lane_index() % 16, 4 * step + lane_index() / 16));
+  template <class Tile> static DEVICE A load_row(Tile &tile, int row, int more, int step) {
+    return *reinterpret_cast<A *>(tile.at(row, lane_index() / 16 * DEPTH / 4, more, step * DEPTH));
   }
-  template <class Shared> static DEVICE B load_b(Shared &tile, int first, int step) {
-    return load_a(tile, first, step);
+  template <class Tile> static DEVICE A load_a(Tile &tile, int first, int more, int step) {
+    return load_row(tile, first + row(0), more, step);
+  }
+  // In f64 a lane gets every fourth row from l / 16, so B is dealt out to undo that.
+  template <class Tile> static DEVICE B load_b(Tile &tile, int first, int more, int step) {
+    const int x = row(0);
+    return load_row(tile, first + (is_same<T, double> ? x % 4 * 4 + x / 4 : x), more, step);
   }
 
-  static DEVICE void multiply(Sums &sums, const A &a, const B &b) {
+  static DEVICE void multiply(Sums &sums, A a, B b) {
+    using Operands = Run<Operand, OPERANDS>;
     UNROLL
     for (int i = 0; i < OPERANDS; i++)
-      if constexpr (is_same<T, float>)
-        sums = __builtin_amdgcn_mfma_f32_16x16x4f32(b[i], a[i], sums, 0, 0, 0);
-      else if constexpr (is_same<T, f16>)
-        sums = __builtin_amdgcn_mfma_f32_16x16x16f16(b[i], a[i], sums, 0, 0, 0);
-      else
-        sums = __builtin_amdgcn_mfma_f32_16x16x16bf16_1k(b[i], a[i], sums, 0, 0, 0);
+      sums = mfma(bit_cast<Operands>(b)[i], bit_cast<Operands>(a)[i], sums);
   }
 };
 
-template <> struct Fragment<f16, float> : MfmaFragment<f16> {};
-template <> struct Fragment<bf16, float> : MfmaFragment<bf16> {};
-template <> struct Fragment<float, float> : MfmaFragment<float> {};
+template <> struct Fragment<f16, float> : MfmaFragment<f16, Half4, Float4> {};
+template <> struct Fragment<bf16, float> : MfmaFragment<bf16, Short4, Float4> {};
+template <> struct Fragment<float, float> : MfmaFragment<float, float, Float4> {};
+template <> struct Fragment<double, double> : MfmaFragment<double, double, Double4> {};
+template <> struct Fragment<i8, i32> : MfmaFragment<i8, MfmaBytes, Int4> {};
+
+// No instruction takes bytes without a sign. Each is its low seven bits minus its top bit, which
+// alone reads as -128, so a product is four with a sign.
+template <> struct Fragment<u8, i32> : Fragment<i8, i32> {
+  static constexpr u32 TOPS = 0x80808080;
+  static DEVICE A minus_low(A bytes) { return (TOPS - (bytes & ~TOPS)) ^ TOPS; }
+
+  static DEVICE void multiply(Sums &sums, A a, B b) {
+    Fragment<i8, i32>::multiply(sums, minus_low(a), minus_low(b));
+    Fragment<i8, i32>::multiply(sums, minus_low(a), b & TOPS);
+    Fragment<i8, i32>::multiply(sums, a & TOPS, minus_low(b));
+    Fragment<i8, i32>::multiply(sums, a & TOPS, b & TOPS);
+  }
+};

@@ -48,8 +48,8 @@ template <class Problem> struct PortableAttention {
   Shared &shared;
   const AttentionTile<Problem> tile;
   const int first_row;
-  Staged<T, BN, Keys::ALONG_KEYS, Keys::RUN, THREADS> next_keys[PANELS];
-  Staged<T, COLUMNS, !Values::ALONG_KEYS, Values::RUN, THREADS> next_values;
+  Staged<SharedTile<T, BN>, Keys::ALONG_KEYS, Keys::RUN, THREADS> next_keys[PANELS];
+  Staged<SharedTile<T, COLUMNS>, !Values::ALONG_KEYS, Values::RUN, THREADS> next_values;
   Rows softmax;
   float scores[Rows::SCORES], sums[Rows::SUMS];
 
@@ -61,7 +61,7 @@ template <class Problem> struct PortableAttention {
   DEVICE void load_queries(int chunk) {
     ROLLED
     for (int panel = 0; panel < PANELS; panel++) {
-      Staged<T, BM, false, Problem::QUERY_RUN, THREADS> staged;
+      Staged<SharedTile<T, BM>, false, Problem::QUERY_RUN, THREADS> staged;
       staged.fetch([&](int row, int column) {
         const RowPlace at = tile.place(p, row);
         column += (chunk * PANELS + panel) * DEPTH;
@@ -101,12 +101,12 @@ template <class Problem> struct PortableAttention {
 
   // Adds the product of this wave's rows of `a` and all rows of `b`.
   template <int N, class A, class B> DEVICE void multiply(float (&to)[N], A &a, B &b) const {
-    for_each_step<F>([&](int step) {
-      const typename F::A left = F::load_a(a, first_row, step);
+    for_each_step<F, DEPTH>([&](int step) {
+      const typename F::A left = F::load_a(a, first_row, 0, step);
       UNROLL
       for (int first = 0; first < N; first += F::SUMS) {
         auto fragment = bit_cast<typename F::Sums>(run_from<F::SUMS>(to + first));
-        F::multiply(fragment, left, F::load_b(b, first / F::SUMS * 16, step));
+        F::multiply(fragment, left, F::load_b(b, 0, first / F::SUMS * 16, step));
         UNROLL
         for (int i = 0; i < F::SUMS; i++)
           to[first + i] = fragment[i];

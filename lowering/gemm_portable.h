@@ -1,0 +1,29 @@
+/* The portable family's gemm.
+ *
+ *   gemm_portable_tiles.c offers tilings ─▶ gemm_portable_cost.c times them
+ *                                        ─▶ gemm_portable.c lowers the one that is chosen */
+#pragma once
+
+#include "gemm_loader.h"
+
+enum { PORTABLE_THREADS = 256 };
+
+/* A portable plan's context. */
+typedef struct Tiling {
+  const Type *element; /* What shared memory holds. */
+  bool outer;          /* No matrix instruction takes it. */
+  Feed feeds[3];       /* Of A, and of each B. */
+  int out_run;
+  int wave_rows, wave_columns; /* How many waves multiply, down and across. */
+  int stage_bytes;
+  int gathered_bytes; /* The sums on their way through shared memory, if they go that way. */
+  int resident;       /* How many blocks a processor's registers hold. */
+} Tiling;
+
+/* The rows of the tile that feed `side` fills. */
+static inline int feed_rows(const Gemm *g, const Plan *plan, int side) {
+  return side ? plan->bn / g->products : plan->bm;
+}
+
+double estimate_portable(const Gemm *g, const Plan *plan);
+bool lower_portable(Gemm *g, const Plan *plan);
