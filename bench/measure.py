@@ -195,14 +195,14 @@ def result_of(ours: Ours, rounds: int) -> Result:
         return Result(ours.workload, "FAILED")
 
 
-def measure(workloads: Sequence[Workload], options: Namespace) -> list[float]:
-    """Prints a table, and gives its ratios. While one is timed, the rest of its batch sleeps."""
+def measure(workloads: Sequence[Workload], options: Namespace) -> list[Result]:
+    """Prints a table, and gives its rows. While one is timed, the rest of its batch sleeps."""
     gpu_run = [options.gpu_run, "--device=hip" if torch.version.hip else "--device=cuda"]
     gpu_run += [f"--target={options.target}"] if options.target else []
     print(f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}\n")
     print("| Workload | Shape | Our kernels | Fastest peer | Peer µs | Our µs | Ratio |")
     print("|---|---|---|---|---:|---:|---:|", flush=True)
-    ratios = []
+    results = []
     for first in range(0, len(workloads), BATCH):
         with ExitStack() as stack:
             batch = [Ours(gpu_run, w, stack) for w in workloads[first : first + BATCH]]
@@ -211,11 +211,11 @@ def measure(workloads: Sequence[Workload], options: Namespace) -> list[float]:
             for ours in batch:
                 result = result_of(ours, options.rounds)
                 print(result, flush=True)
-                ratios.append(result.ratio)
+                results.append(result)
             # They end together, rather than one by one as the stack waits for each.
             for ours in batch:
                 assert ours.process.stdin
                 ours.process.stdin.close()
         del batch
         torch.cuda.empty_cache()
-    return ratios
+    return results

@@ -7,6 +7,7 @@ Needs a GPU and PyTorch. Exits 1 if one of our results is wrong. docs/performanc
 import sys
 
 from attention import attentions
+from convolutions import convolutions
 from gemms import gemms
 from measure import measure
 from options import option_parser
@@ -17,11 +18,11 @@ def main() -> int:
     parser = option_parser(__doc__)
     parser.add_argument("prefixes", nargs="*", default=[""], help="of the workloads' names")
     options = parser.parse_args()
-    known = [*gemms(), *fusions(), *attentions()]
+    known = [*gemms(), *fusions(), *attentions(), *convolutions()]
     chosen = [w for w in known if w.name.startswith(tuple(options.prefixes))]
     if not chosen:
         parser.error(f"no such workload; there are {', '.join(w.name for w in known)}")
-    return int(not all(measure(chosen, options)))
+    return int(not all(result.ratio for result in measure(chosen, options)))
 
 
 if __name__ == "__main__":

@@ -48,7 +48,8 @@ def main() -> int:
     from measure import measure  # noqa: PLC0415
 
     drawn = shapes(options.seed, options.count)
-    ratios = measure([gemm(f"shape_{i}", *s, "bf16") for i, s in enumerate(drawn)], options)
+    results = measure([gemm(f"shape_{i}", *s, "bf16") for i, s in enumerate(drawn)], options)
+    ratios = [result.ratio for result in results]
     timed = [ratio for ratio in ratios if ratio]
     if timed:
         mean = statistics.geometric_mean(timed)
