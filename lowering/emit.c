@@ -9,7 +9,7 @@ enum { MOST_NAMES = 200000 };
 
 static bool only_moves(const Op *op) {
   return op_is_broadcast(op) || op_is_reshape(op) || op->kind == OP_TRANSPOSE ||
-         op->kind == OP_SLICE || op->kind == OP_COPY;
+         op->kind == OP_SLICE || op->kind == OP_REVERSE || op->kind == OP_COPY;
 }
 
 const Point *point_before(Kernel *k, const Op *op, const Point *point) {
@@ -27,6 +27,9 @@ const Point *point_before(Kernel *k, const Op *op, const Point *point) {
     else if (op_is_broadcast(op))
       at[i] = input->type->shape.at[i] == 1 ? index_constant(a, 0)
                                             : point->at[broadcast_dimensions(k->m, op).at[i]];
+    else if (op->kind == OP_REVERSE && ints_find(op_list(k->m, op, "dimensions"), (int64_t)i) >= 0)
+      at[i] = index_subtract(a, kernel_size(k, (Extent){input, (int)i}),
+                             index_add(a, point->at[i], index_constant(a, 1)));
     else
       at[i] = point->at[i];
   }
@@ -57,6 +60,8 @@ static const Point *point_after(Kernel *k, const Op *op, const Point *point) {
   const Point *from = kernel_shape(k, op_operand(op, 0)), *to = kernel_shape(k, op->results);
   if (op_is_reshape(op))
     return point_reshape(a, point, from, to);
+  if (op->kind == OP_REVERSE)
+    return point_before(k, op, point);
   if (op->kind == OP_SLICE || point_product(a, from) != point_product(a, to))
     return NULL;
   const Index *at[MAX_RANK];
@@ -134,6 +139,43 @@ static Code emit_concatenate(Scope *s, const Op *op, const Point *point, bool as
   return result.text ? result : (Code){format(k->arena, "%s{}", type)};
 }
 
+/* The input's index along one dimension of a pad. Narrows `inside` to where there is one. */
+static const Index *unpad(Scope *s, const Op *op, size_t dimension, const Index *along,
+                          Code *inside) {
+  Algebra *a = s->k->algebra;
+  Padding padding = padding_of(s->k->m, op, dimension);
+  if (padding.low > 0)
+    *inside = both(s, *inside, "!", test_below(s, along, padding.low));
+  if (padding.high > 0)
+    *inside =
+        both(s, *inside, "",
+             test_below(s, along, MAX(op->results->type->shape.at[dimension] - padding.high, 0)));
+  /* Whole steps are added, so that what is divided is not negative. */
+  int64_t steps = ceil_divide(MAX(padding.low, 0), padding.step);
+  along = index_add(a, along, index_constant(a, steps * padding.step - padding.low));
+  const Index *quotient = index_divide_by(a, along, padding.step);
+  if (padding.step > 1)
+    *inside = both(s, *inside, "!",
+                   index_code(s, index_subtract(a, along, index_scale(a, quotient, padding.step))));
+  return index_subtract(a, quotient, index_constant(a, steps));
+}
+
+static Code emit_pad(Scope *s, const Op *op, const Point *point, bool as_bits) {
+  Kernel *k = s->k;
+  Code (*emit)(Scope *, Value *, const Point *) = as_bits ? emit_bits : emit_value;
+  Code fill = emit(s, op_operand(op, 1), point_create(k->algebra, NULL, 0));
+  Code outer = s->guard, inside = outer.text ? outer : (Code){"true"};
+  const Index *at[MAX_RANK];
+  for (size_t i = 0; i < point->rank; i++)
+    at[i] = unpad(s, op, i, point->at[i], &inside);
+  inside = s->guard = scope_let(s, "bool", "inside", inside);
+  Code piece = emit(s, op_operand(op, 0), point_create(k->algebra, at, point->rank));
+  s->guard = outer;
+  return scope_let(s, (as_bits ? stored_type : computed_type)(k, op->results->type->element), "v",
+                   (Code){format(k->arena, "%s ? %s : %s", inside.text, piece.text, fill.text),
+                          inside.varies || piece.varies || fill.varies});
+}
+
 static Code emit_elementwise(Scope *s, const Op *op, const Point *point) {
   Code operands[3], code = {0};
   Call call = contract(s->k, op);
@@ -198,6 +240,8 @@ static bool has_given_bits(const Value *value, bool through_concatenate) {
   bool joins = op && op->kind == OP_CONCATENATE;
   for (int i = 0; joins && through_concatenate && i < op->operand_count; i++)
     joins = has_given_bits(op_operand(op, i), false);
+  if (op && op->kind == OP_PAD)
+    return !through_concatenate || has_given_bits(op_operand(op, 0), false);
   return joins || (op && (op->kind == OP_TO_TENSOR || op->kind == OP_BITCAST_CONVERT));
 }
 
@@ -207,6 +251,8 @@ static Code emit_given_bits(Scope *s, const Op *op, const Point *point) {
     return emit_load(s, address_of(k, op_operand(op, 0), point));
   if (op->kind == OP_CONCATENATE)
     return emit_concatenate(s, op, point, true);
+  if (op->kind == OP_PAD)
+    return emit_pad(s, op, point, true);
   if (only_moves(op))
     return emit_bits(s, op_operand(op, 0), source_point(s, op, point));
   const char *type = stored_type(k, op->results->type->element);
@@ -256,6 +302,7 @@ static Code emit_op(Scope *s, Value *value, const Point *point) {
     code.text = format(k->arena, "op_convert<%s>(%s)", stored_type(k, element), code.text);
     return scope_let(s, computed_type(k, element), "v", code);
   case OP_CONCATENATE: return emit_concatenate(s, op, point, false);
+  case OP_PAD: return emit_pad(s, op, point, false);
   case OP_FROM_ELEMENTS: return emit_from_elements(s, op, point);
   case OP_CONSTANT:
   case OP_ARITH_CONSTANT:

@@ -98,12 +98,12 @@ static uint64_t mix(uint64_t hash, uintptr_t word) {
 static Reading reading_through(const Use *use, Reading reading) {
   const Op *user = use->user;
   double elements = estimated_elements(use->value), made = estimated_elements(user->results);
-  if (user->kind == OP_CONCATENATE)
+  if (user->kind == OP_CONCATENATE || user->kind == OP_PAD)
     return (Reading){mix(reading.map, (uintptr_t)use),
                      reading.evaluations * elements / MAX(made, 1), reading.per_score};
   if (elements == 1 && made != 1)
     reading.map = 1;
-  else if (op_is_view(user) && !op_is_reshape(user))
+  else if ((op_is_view(user) && !op_is_reshape(user)) || user->kind == OP_REVERSE)
     reading.map = mix(mix(mix(reading.map, (uintptr_t)user->attrs), (uintptr_t)use->value->type),
                       (uintptr_t)user->results->type);
   return reading;

@@ -21,7 +21,8 @@ double estimated_bytes(const Value *value) {
 
 bool op_is_loop_kind(const Op *op) {
   return op->result_count &&
-         (op_has(op, ELEMENTWISE) || op_is_view(op) || op->kind == OP_CONCATENATE);
+         (op_has(op, ELEMENTWISE) || op_is_view(op) || op->kind == OP_CONCATENATE ||
+          op->kind == OP_PAD || op->kind == OP_REVERSE);
 }
 
 /* A symbolic size is a negative number, the same for sizes that are known to be equal. */
@@ -173,18 +174,19 @@ void start_paths(Op *product) {
 
 const char *check_epilogue_op(Op *op, int fresh) {
   int path = 0;
+  bool reorders = op->kind == OP_TRANSPOSE || op->kind == OP_REVERSE;
   for (int i = 0; i < op->operand_count; i++) {
     int own = op_operand(op, i)->number;
     if (!own)
       continue;
-    if (!op_is_reshape(op) && op->kind != OP_TRANSPOSE && !op_has(op, ELEMENTWISE))
-      return "an epilogue takes only elementwise ops, transposes and reshapes";
+    if (!op_is_reshape(op) && !reorders && !op_has(op, ELEMENTWISE))
+      return "an epilogue takes only elementwise ops, transposes, reverses and reshapes";
     if ((path && path != own) ||
         (op_has(op, ELEMENTWISE) && type_rank(operand_type(op, i)) != type_rank(op->results->type)))
       return "it needs more than one element of the product";
     path = own;
   }
-  op->results->number = path && op->kind == OP_TRANSPOSE ? fresh : path;
+  op->results->number = path && reorders ? fresh : path;
   if (op_takes_matrices(op))
     start_paths(op);
   return NULL;

@@ -10,7 +10,7 @@ double estimated_size(int64_t size);
 double estimated_elements(const Value *value);
 double estimated_bytes(const Value *value);
 
-/* Whether any kernel takes the op: one that is elementwise, a view or a concatenation. */
+/* Whether any kernel takes the op: one that is elementwise, or only moves elements. */
 bool op_is_loop_kind(const Op *op);
 
 /* Each of these gives NULL, or the reason why not. */
@@ -22,9 +22,9 @@ const char *check_output(Module *m, Sizes *sizes, const Op *reduce, Value *other
 const char *check_reduction(Module *m, Sizes *sizes, OpList ops, Values outputs);
 
 /* An epilogue computes each element where the product has it. A value's path names the last
- * transpose since the product, and is 0 if it depends on no product. This sets the path of the op's
- * result from its operands', in their numbers. `fresh` is a path that no value has yet, from
- * FIRST_FRESH_PATH up. Each result of an attention starts a path of its own. */
+ * transpose or reverse since the product, and is 0 if it depends on no product. This sets the path
+ * of the op's result from its operands', in their numbers. `fresh` is a path that no value has yet,
+ * from FIRST_FRESH_PATH up. Each result of an attention starts a path of its own. */
 enum { PRODUCT_PATH = 1, FIRST_FRESH_PATH = PRODUCT_PATH + MAX_GEMM_GROUPS };
 void start_paths(Op *product);
 const char *check_epilogue_op(Op *op, int fresh);

@@ -1,7 +1,7 @@
 /* The dimensions and the window of a convolution. */
 #pragma once
 
-#include "ir/ir.h"
+#include "dialects/movement.h"
 
 enum { MAX_SPATIAL_AXES = 3 };
 
@@ -18,10 +18,6 @@ typedef struct ConvolutionAxis {
   int64_t input_dilation, filter_dilation;
   bool reversed;
 } ConvolutionAxis;
-
-static inline int64_t dilated_size(int64_t size, int64_t dilation) {
-  return size ? (size - 1) * dilation + 1 : 0;
-}
 
 /* The index of the input that the tap reads at this output position, or -1 if it does not count. */
 static inline int64_t convolution_source(const ConvolutionAxis *axis, int64_t position,

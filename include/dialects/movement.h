@@ -26,3 +26,18 @@ static inline OpKind dynamic_twin(OpKind kind) {
 
 /* Where each input dimension goes, for any of the three broadcast ops. */
 Ints broadcast_dimensions(Module *m, const Op *op);
+
+/* Along one dimension of a pad, input element i goes to low + i step. */
+typedef struct Padding {
+  int64_t low, high, step;
+} Padding;
+
+Padding padding_of(Module *m, const Op *pad, size_t dimension);
+static inline bool padding_is_none(Padding padding) {
+  return !padding.low && !padding.high && padding.step == 1;
+}
+
+/* From the first of so many elements to the last, if they lie `step` apart. */
+static inline int64_t dilated_size(int64_t size, int64_t step) {
+  return size ? (size - 1) * step + 1 : 0;
+}

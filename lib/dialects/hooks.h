@@ -25,14 +25,16 @@ Verify module_verify, func_verify, return_verify, assert_verify, constant_verify
 typedef bool CheckShapes(ShapeCheck *check, const Op *op);
 CheckShapes view_check_shapes, dim_check_shapes, elementwise_check_shapes, constant_check_shapes,
     iota_check_shapes, broadcast_check_shapes, transpose_check_shapes, reshape_check_shapes,
-    bitcast_check_shapes, slice_check_shapes, concatenate_check_shapes, reduce_check_shapes,
-    fusion_check_shapes, product_check_shapes, grouped_gemm_check_shapes, ragged_gemm_check_shapes,
+    bitcast_check_shapes, slice_check_shapes, concatenate_check_shapes, pad_check_shapes,
+    reverse_check_shapes, batch_norm_check_shapes, reduce_check_shapes, fusion_check_shapes,
+    product_check_shapes, grouped_gemm_check_shapes, ragged_gemm_check_shapes,
     convolution_check_shapes, cholesky_check_shapes, attention_check_shapes, mha_check_shapes;
 
 void product_decompose(Builder *b, const Op *op, Value **ports);
 void grouped_gemm_decompose(Builder *b, const Op *op, Value **ports);
 void convolution_decompose(Builder *b, const Op *op, Value **ports);
 const char *convolution_unsupported(const Op *op);
+void batch_norm_decompose(Builder *b, const Op *op, Value **ports);
 void mha_decompose(Builder *b, const Op *op, Value **ports);
 const char *mha_unsupported(const Op *op);
 void bitcast_decompose(Builder *b, const Op *op, Value **ports);

@@ -194,3 +194,36 @@ bool pad_verify(Module *m, const Op *op) {
   }
   return true;
 }
+
+Padding padding_of(Module *m, const Op *pad, size_t dimension) {
+  return (Padding){op_list(m, pad, "edge_padding_low").at[dimension],
+                   op_list(m, pad, "edge_padding_high").at[dimension],
+                   saturating_add(op_list(m, pad, "interior_padding").at[dimension], 1)};
+}
+
+/* pad_verify has checked the static sizes, if they do not overflow. */
+bool pad_check_shapes(ShapeCheck *check, const Op *op) {
+  enum { LIMIT = 1 << 30 };
+  Module *m = check->m;
+  Ints from = port_type(op, 0)->shape, to = port_type(op, 2)->shape;
+  bool ok = has_rank(check, op, 1, 0);
+  for (size_t i = 0; ok && i < from.count; i++) {
+    Padding padding = padding_of(m, op, i);
+    if (padding_is_none(padding))
+      ok = same_size(check, op, 0, (int64_t)i, 2, (int64_t)i);
+    else if (from.at[i] == DYNAMIC || to.at[i] == DYNAMIC)
+      return op_error(m, op, "expects static sizes along dimension %zu, which it pads", i);
+    else if (padding.step < 1 || MIN(padding.low, padding.high) < -LIMIT ||
+             MAX(MAX(padding.low, padding.high), padding.step) > LIMIT ||
+             saturating_multiply(from.at[i], padding.step) > MAX_ELEMENTS)
+      return op_error(m, op, "expects paddings of at most %d, and no negative one between elements",
+                      LIMIT);
+  }
+  return ok;
+}
+
+bool reverse_check_shapes(ShapeCheck *check, const Op *op) {
+  return are_dimensions(check, op, "'dimensions'", op_list(check->m, op, "dimensions"),
+                        type_rank(port_type(op, 0))) &&
+         same_shape(check, op, 1, 0);
+}

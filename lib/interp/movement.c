@@ -43,12 +43,42 @@ static void concatenate(Ports ports, Array to) {
   }
 }
 
+static Array reverse(Ports ports) {
+  Ints dimensions = op_list(ports.m, ports.op, "dimensions");
+  Array from = *ports.at;
+  for (const int64_t *i = dimensions.at; i < dimensions.at + dimensions.count; i++) {
+    from.data += (from.sizes[*i] - 1) * from.steps[*i];
+    from.steps[*i] = -from.steps[*i];
+  }
+  return from;
+}
+
+/* Fills the output, and then copies the elements that are not cropped. */
+static void pad(Ports ports, Array to) {
+  Array from = *ports.at;
+  array_copy(&to, &(Array){to.element, ports.at[1].data});
+  for (int i = 0; i < from.rank; i++) {
+    Padding padding = padding_of(ports.m, ports.op, (size_t)i);
+    int64_t first = ceil_divide(MAX(-padding.low, 0), padding.step);
+    int64_t count = from.sizes[i] - first - ceil_divide(MAX(-padding.high, 0), padding.step);
+    if (count <= 0)
+      return;
+    from.data += first * from.steps[i];
+    to.data += (padding.low + first * padding.step) * to.steps[i];
+    to.steps[i] *= count > 1 ? padding.step : 0;
+    to.sizes[i] = from.sizes[i] = count;
+  }
+  array_copy(&to, &from);
+}
+
 void evaluate_movement(Ports ports) {
   const Op *op = ports.op;
   const Array *output = &ports.at[op->operand_count];
   Array from;
   switch (op->kind) {
   case OP_CONCATENATE: concatenate(ports, *output); return;
+  case OP_PAD: pad(ports, *output); return;
+  case OP_REVERSE: from = reverse(ports); break;
   case OP_ARITH_CONSTANT:
   case OP_CONSTANT: from = array_of_dense(op_attr(op, "value"), array_shape(output)); break;
   case OP_IOTA:

@@ -102,14 +102,15 @@ def batches():
     product(dense("3x70x5x64", "3x200x5x64", "3x5x70x200"), numbers([[0, 2]] * 2, [3], [3]))
     heads_inside = "memref<3x5x70x64xf16, strided<[22400, 64, 320, 1]>>"
     product([*dense("3x5x70x200", "3x200x5x64"), heads_inside], numbers([[0, 1], [0, 2]], [3], [1]))
-    product(dense("2x9x3x7x4x8", "2x3x4x8x24", "2x3x4x9x7x24"), numbers([[0, 2, 4], [0, 1, 2]], [5], [3]))
+    product(
+        dense("2x9x3x7x4x8", "2x3x4x8x24", "2x3x4x9x7x24"),
+        numbers([[0, 2, 4], [0, 1, 2]], [5], [3]),
+    )
     product(dense("40x6x24", "24x56x6", "40x56"), numbers([[], []], [1, 2], [2, 0]))
     gemm_ = ("alpha_real = 1.0, alpha_imag = 0.0", "lmhlo_gpu.gemm")
     product(dense("50x3x72", "72x136", "50x3x136"), numbers([[0], []], [2], [0]), *gemm_)
     product(dense("90x71", "5x71x136", "5x90x136"), numbers([[], [0]], [1], [1]), *gemm_)
-    product(
-        dense("2x3x70x64", "2x1x64x72", "2x3x70x72"), numbers([[0, 1]] * 2, [3], [2]), *gemm_
-    )
+    product(dense("2x3x70x64", "2x1x64x72", "2x3x70x72"), numbers([[0, 1]] * 2, [3], [2]), *gemm_)
 
 
 def few():

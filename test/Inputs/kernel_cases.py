@@ -109,6 +109,19 @@ class Function:
         )
         return self.op("slice", x, shape=[len(r) for r in ranges], extra=f"{{{', '.join(lists)}}}")
 
+    def reverse(self, x, *dimensions):
+        return self.op("reverse", x, extra=f"{{dimensions = {integers(dimensions)}}}")
+
+    def pad(self, x, fill, *paddings):
+        """Each is low, high and interior."""
+        names = ["edge_padding_low", "edge_padding_high", "interior_padding"]
+        lists = (f"{name} = {integers([p[i] for p in paddings])}" for i, name in enumerate(names))
+        shape = [
+            low + size + max(size - 1, 0) * interior + high
+            for size, (low, high, interior) in zip(x.shape, paddings, strict=True)
+        ]
+        return self.op("pad", x, fill, shape=shape, extra=f"{{{', '.join(lists)}}}")
+
     def concatenate(self, axis, *pieces):
         shape = list(pieces[0].shape)
         shape[axis] = sum(x.shape[axis] for x in pieces)
@@ -251,6 +264,11 @@ def movement(f):
         )
     )
     f.store(f.op("reshape", f.transpose(f.load("f32", 6, 10, 14), 2, 0, 1), shape=(4, 21, 10)))
+    f.store(f.reverse(f.op("reshape", f.reverse(f.load("f16", 90, 64), 1), shape=(6, 15, 64)), 1))
+    f.store(f.pad(f.load("f16", 500, 64), f.load("f16"), (3, -2, 0), (8, 16, 0)))
+    x = f.op("reshape", f.transpose(f.load("f32", 6, 10), 1, 0), shape=(4, 15))
+    x = f.op("negate", f.pad(x, f.scalar(2.5, "f32"), (-1, 4, 2), (5, -3, 1)))
+    f.store(f.concatenate(1, x, f.pad(f.load("f32", 13, 0), f.load("f32"), (0, 0, 0), (-1, 4, 3))))
 
 
 def transposes(f):

@@ -234,3 +234,23 @@ func.func @f34(%a: memref<3x2x2xf32>, %b: memref<3x2x2xf32>, %c: memref<2x2xf32>
   "lmhlo_gpu.cholesky"(%a, %b, %c, %d) {is_lower = true} : (memref<3x2x2xf32>, memref<3x2x2xf32>, memref<2x2xf32>, memref<i32>) -> ()
   return
 }
+
+func.func @pads(%x: tensor<?x4xf32>, %zero: tensor<f32>, %zeros: tensor<1xf32>) {
+  // expected-error @+1 {{expects static sizes along dimension 0, which it pads}}
+  %0 = "mhlo.pad"(%x, %zero) {edge_padding_low = array<i64: 1, 0>, edge_padding_high = array<i64: 0, 0>, interior_padding = array<i64: 0, 0>} : (tensor<?x4xf32>, tensor<f32>) -> tensor<?x4xf32>
+  // expected-error @+1 {{expects paddings of at most 1073741824, and no negative one between elements}}
+  %1 = "mhlo.pad"(%x, %zero) {edge_padding_low = array<i64: 0, 0>, edge_padding_high = array<i64: 0, 0>, interior_padding = array<i64: 0, -1>} : (tensor<?x4xf32>, tensor<f32>) -> tensor<?x1xf32>
+  // expected-error @+1 {{expects padding_value to have 0 dimensions}}
+  %2 = "mhlo.pad"(%x, %zeros) {edge_padding_low = array<i64: 0, 0>, edge_padding_high = array<i64: 0, 1>, interior_padding = array<i64: 0, 0>} : (tensor<?x4xf32>, tensor<1xf32>) -> tensor<?x5xf32>
+  // expected-error @+1 {{expects 'dimensions' to be dimensions of a rank-2 shape, found 2}}
+  %3 = "mhlo.reverse"(%x) {dimensions = array<i64: 2>} : (tensor<?x4xf32>) -> tensor<?x4xf32>
+  return
+}
+
+func.func @batch_norms(%x: tensor<2x4xf32>, %v: tensor<4xf32>) {
+  // expected-error @+1 {{expects dimension 0 of scale to equal dimension 0 of operand, found 4 and 2}}
+  %0 = "mhlo.batch_norm_inference"(%x, %v, %v, %v, %v) {epsilon = 0.5 : f32, feature_index = 0} : (tensor<2x4xf32>, tensor<4xf32>, tensor<4xf32>, tensor<4xf32>, tensor<4xf32>) -> tensor<2x4xf32>
+  // expected-error @+1 {{expects 'feature_index' to be dimensions of a rank-2 shape, found 2}}
+  %1 = "mhlo.batch_norm_inference"(%x, %v, %v, %v, %v) {epsilon = 0.5 : f32, feature_index = 2} : (tensor<2x4xf32>, tensor<4xf32>, tensor<4xf32>, tensor<4xf32>, tensor<4xf32>) -> tensor<2x4xf32>
+  return
+}

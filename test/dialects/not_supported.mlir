@@ -58,3 +58,23 @@ func.func @main(%a: tensor<?xf32>) -> tensor<?x?xf32> {
   %0 = mhlo.reshape %a : (tensor<?xf32>) -> tensor<?x?xf32>
   return %0 : tensor<?x?xf32>
 }
+
+// -----
+
+func.func @relu_x(%a: memref<1x2x4xf32>, %b: memref<2x2x3xf32>, %c: memref<2xf32>, %d: memref<1x2x2xf32>, %e: memref<0xi8>) {
+  // expected-error @+1 {{is not supported: activation ReluX needs a bound that no attribute carries}}
+  "lmhlo_gpu.conv_forward_fused"(%a, %b, %c, %d, %e) {activation_mode = #lmhlo_gpu<activation ReluX>, dimension_numbers = #mhlo.conv<[b, f, 0]x[o, i, 0]->[b, f, 0]>, feature_group_count = 1, batch_group_count = 1, result_scale = 1.0} : (memref<1x2x4xf32>, memref<2x2x3xf32>, memref<2xf32>, memref<1x2x2xf32>, memref<0xi8>) -> ()
+  return
+}
+
+func.func @band_pass(%a: memref<1x2x4xf32>, %b: memref<2x2x3xf32>, %c: memref<2xf32>, %d: memref<1x2x2xf32>, %e: memref<0xi8>) {
+  // expected-error @+1 {{is not supported: activation BandPass needs a bound that no attribute carries}}
+  "lmhlo_gpu.conv_forward_fused"(%a, %b, %c, %d, %e) {activation_mode = #lmhlo_gpu<activation BandPass>, dimension_numbers = #mhlo.conv<[b, f, 0]x[o, i, 0]->[b, f, 0]>, feature_group_count = 1, batch_group_count = 1, result_scale = 1.0} : (memref<1x2x4xf32>, memref<2x2x3xf32>, memref<2xf32>, memref<1x2x2xf32>, memref<0xi8>) -> ()
+  return
+}
+
+func.func @reordered(%a: memref<1x2x4xi8>, %b: memref<2x2x3xi8>, %c: memref<1x2x2xi8>, %d: memref<0xi8>) {
+  // expected-error @+1 {{is not supported: 'is_cudnn_reordered_int8' means a filter in an order that only cuDNN knows}}
+  "lmhlo_gpu.conv_forward"(%a, %b, %c, %d) {backend_config = #lmhlo_gpu.convolution_backend_config<algorithm = 0, tensor_ops_enabled = true, knob_ids = [], knob_values = [], is_cudnn_frontend = false, is_cudnn_reordered_int8 = true, workspace_size = -1, operand_0_layout = [2, 1, 0], operand_1_layout = [2, 1, 0], result_layout = [2, 1, 0]>, dimension_numbers = #mhlo.conv<[b, f, 0]x[o, i, 0]->[b, f, 0]>, feature_group_count = 1, batch_group_count = 1, result_scale = 1.0} : (memref<1x2x4xi8>, memref<2x2x3xi8>, memref<1x2x2xi8>, memref<0xi8>) -> ()
+  return
+}

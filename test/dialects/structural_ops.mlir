@@ -38,9 +38,9 @@ func.func @libraries(%a: !m, %out: !m, %scale: !s, %scratch: !bytes) {
   "lmhlo_gpu.radix_sort"(%a, %a, %out, %out, %scratch) {descending = true} : (!m, !m, !m, !m, !bytes) -> ()
   // CHECK-NEXT: "lmhlo_gpu.cudnn_conv_reorder_filter"
   "lmhlo_gpu.cudnn_conv_reorder_filter"(%a, %out) {filter_dims = dense<[2, 4, 4]> : tensor<3xi64>} : (!m, !m) -> ()
-  // CHECK-NEXT: "lmhlo_gpu.batch_norm_inference"
-  "lmhlo_gpu.batch_norm_inference"(%a, %scale, %scale, %scale, %scale, %out) {epsilon = 0.001 : f32, feature_index = 2}
-    : (!m, !s, !s, !s, !s, !m) -> ()
+  // CHECK-NEXT: "lmhlo_gpu.batch_norm_training"
+  "lmhlo_gpu.batch_norm_training"(%a, %scale, %scale, %out, %scale, %scale) {epsilon = 0.001 : f32, feature_index = 2}
+    : (!m, !s, !s, !m, !s, !s) -> ()
   return
 }
 

@@ -158,7 +158,7 @@ func.func @after_a_product(%x: tensor<8x8xf32>, %w: tensor<8x8xf32>) -> tensor<8
 
 func.func @part_of_a_product(%x: tensor<8x8xf32>, %w: tensor<8x8xf32>) -> tensor<2x8xf32> {
   %p = "mhlo.dot"(%x, %w) : (tensor<8x8xf32>, tensor<8x8xf32>) -> tensor<8x8xf32>
-  // expected-remark@+1 {{an epilogue takes only elementwise ops, transposes and reshapes}}
+  // expected-remark@+1 {{an epilogue takes only elementwise ops, transposes, reverses and reshapes}}
   %top = "mhlo.slice"(%p) {start_indices = dense<[0, 0]> : tensor<2xi64>,
       limit_indices = dense<[2, 8]> : tensor<2xi64>, strides = dense<1> : tensor<2xi64>}
       : (tensor<8x8xf32>) -> tensor<2x8xf32>
