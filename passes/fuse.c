@@ -10,6 +10,7 @@ const Pass fuse_pass = {"fuse",
                         ON_MODULE,
                         .needs_shapes = true,
                         .expansion = "inline{default-pipeline=},symbol-dce,canonicalize,cse,"
-                                     "fuse-attention{remarks=$remarks},fuse-gemm" OPTIONS
+                                     "fuse-attention{remarks=$remarks},fuse-conv" OPTIONS
+                                     ",fuse-gemm" OPTIONS
                                      ",group-gemms{remarks=$remarks},fuse-elementwise" OPTIONS,
                         .options = (const PassOption[]){FUSION_OPTIONS, {0}}};

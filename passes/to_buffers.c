@@ -7,9 +7,11 @@
  * Ops are converted in order. Each leaves loads of its results' buffers in its place, so the
  * operands of the next are loads or leaves.
  */
+#include "convolution/rewrites.h"
 #include "dialects/attention.h"
 #include "footprints.h"
 #include "kernel_rules.h"
+#include "layouts.h"
 #include "passes/pass.h"
 #include "placement.h"
 #include "strides.h"
@@ -22,6 +24,7 @@ typedef struct Converter {
   const Placement *placements;
   Map indices; /* From a Size to its index. The planner shares buffers that have the same. */
   Map *globals;
+  bool convolves;
 } Converter;
 
 /* store(transpose(%t), %y) becomes store(%t, transposed view of %y), where a kernel makes %t. */
@@ -54,8 +57,7 @@ static Value *build_temporary(Converter *c, Builder *b, Value *tensor) {
     void **index = map_slot_of(&c->arena, &c->indices, size);
     indices[count++] = *index = *index ? *index : size_build(b, size);
   }
-  return build_alloc(b, type_memref(c->m, tensor->type->shape, tensor->type->element),
-                     (Values){indices, count});
+  return build_alloc(b, temporary_type(c->m, tensor, c->convolves), (Values){indices, count});
 }
 
 /* A builder for the body of a new fusion. */
@@ -246,7 +248,8 @@ static void convert_kernel(Converter *c, Op *op) {
 static void convert_op(Converter *c, Op *op) {
   const Placement *placement = &c->placements[op->number];
   Builder b = builder_before(c->m, op);
-  if (placement->is_copied) {
+  if (placement->is_copied ||
+      (c->convolves && op->kind == OP_TO_TENSOR && pays_to_repack(c->m, op))) {
     value_replace(op->results, build_spill(c, &b, op->results));
   } else if (op->kind == OP_MATERIALIZE) {
     if (value_is_leaf(op_operand(op, 0)) || defined_by(op_operand(op, 0), OP_TO_TENSOR))
@@ -292,8 +295,12 @@ static bool uses_tensors(const Block *body) {
 }
 
 static bool convert_body(Module *m, Op *function, Map *globals) {
-  Converter c = {m, function, arena_like(&m->arena), prepare_function(m, function),
-                 .globals = globals};
+  Converter c = {m,
+                 function,
+                 arena_like(&m->arena),
+                 prepare_function(m, function),
+                 .globals = globals,
+                 .convolves = has_convolution(function)};
   if (!c.sizes)
     return false;
   c.placements = place_values(m, &c.arena, function);
@@ -315,6 +322,7 @@ bool function_to_buffers(Module *m, Op *function, Map *globals) {
   if (uses_tensors(op_body(function)) && !convert_body(m, function, globals))
     return false;
   separate_overlaps(m, function);
+  name_convolutions(m, function);
   return true;
 }
 

@@ -4,6 +4,8 @@
 #include "dialects/movement.h"
 
 enum { MAX_SPATIAL_AXES = 3 };
+/* Bounds each spatial size, stride, padding and dilation. */
+enum { MAX_WINDOW_NUMBER = 1 << 30 };
 
 /* At output position p, tap k reads the input at t / input_dilation, where
  *
@@ -46,6 +48,12 @@ typedef struct Convolution {
 /* Of any convolution whose shapes have been verified. For a backward op of lmhlo_gpu it describes
  * the forward direction, as the attributes do. */
 Convolution convolution_of(Module *m, const Op *op);
+
+/* From a forward convolution to the one that computes a gradient, and back again. */
+Convolution convolution_backward_input(Convolution c);
+Convolution convolution_backward_filter(Convolution c);
+/* Whether it looks like a backward filter: its filter is an image, and its result a window. */
+bool convolution_sums_images(const Convolution *c);
 
 /* The port that the op writes. */
 int convolution_output_port(const Op *op);

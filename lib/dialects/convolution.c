@@ -6,7 +6,6 @@
 #include "window.h"
 
 enum { INPUT, FILTER, OUTPUT, ROLES };
-enum { LIMIT = 1 << 30 };
 
 /* The port of x, w or y, and its dimensions: batch and feature, or input and output feature. */
 typedef struct Role {
@@ -148,7 +147,8 @@ static bool check_window(Module *m, const Op *op, size_t axes) {
     if (attr && values.count != axes << (key == PAD && is_pairs(attr)))
       return op_error(m, op, "expects '%s' to have an entry for each of %zu spatial axes",
                       window_keys[key].attr, axes);
-    int64_t least = key == PAD ? -LIMIT : key != REVERSE, most = key == REVERSE ? 1 : LIMIT;
+    int64_t least = key == PAD ? -MAX_WINDOW_NUMBER : key != REVERSE,
+            most = key == REVERSE ? 1 : MAX_WINDOW_NUMBER;
     for (size_t i = 0; i < values.count; i++)
       if (values.at[i] < least || values.at[i] > most)
         return op_error(m, op, "expects '%s' to be from %" PRId64 " to %" PRId64,
@@ -158,8 +158,9 @@ static bool check_window(Module *m, const Op *op, size_t axes) {
 }
 
 static bool check_axis(Module *m, const Op *op, int index, const ConvolutionAxis *axis) {
-  if (MAX(axis->input_size, axis->taps) > LIMIT || !axis->taps)
-    return op_error(m, op, "expects spatial sizes up to %d, and a filter that is not empty", LIMIT);
+  if (MAX(axis->input_size, axis->taps) > MAX_WINDOW_NUMBER || !axis->taps)
+    return op_error(m, op, "expects spatial sizes up to %d, and a filter that is not empty",
+                    MAX_WINDOW_NUMBER);
   int64_t input = dilated_size(axis->input_size, axis->input_dilation);
   int64_t reach = dilated_size(axis->taps, axis->filter_dilation);
   int64_t padded = input + axis->low + axis->high;

@@ -18,7 +18,7 @@ static void fit_high_padding(ConvolutionAxis *axis) {
 }
 
 /* y takes the place of x. Its elements lie a stride apart, and meet the taps in the other order. */
-static Convolution backward_input(Convolution c) {
+Convolution convolution_backward_input(Convolution c) {
   EXCHANGE(int, c.input_batch, c.output_batch);
   EXCHANGE(int, c.input_feature, c.output_feature);
   EXCHANGE(int, c.filter_input, c.filter_output);
@@ -34,7 +34,7 @@ static Convolution backward_input(Convolution c) {
 }
 
 /* y is the filter, and the sum runs over the batch. A reversed axis comes out backward. */
-static Convolution backward_filter(Convolution c) {
+Convolution convolution_backward_filter(Convolution c) {
   EXCHANGE(int, c.input_batch, c.input_feature);
   EXCHANGE(int, c.filter_input, c.output_batch);
   EXCHANGE(int, c.filter_output, c.output_feature);
@@ -47,6 +47,18 @@ static Convolution backward_filter(Convolution c) {
     fit_high_padding(axis);
   }
   return c;
+}
+
+bool convolution_sums_images(const Convolution *c) {
+  double taps = 1, outputs = 1;
+  for (const ConvolutionAxis *axis = c->axes; axis < c->axes + c->axis_count; axis++) {
+    /* A small image under a padded filter gives as many outputs as it has inputs. */
+    if (axis->output_size * axis->stride >= axis->input_size && axis->input_size > 1)
+      return c->batch_groups > 1;
+    taps *= (double)axis->taps;
+    outputs *= (double)axis->output_size;
+  }
+  return c->batch_groups > 1 || (c->feature_groups == 1 && taps > 4 * outputs);
 }
 
 static Value *build_reshape(Builder *b, Value *value, Ints shape) {
@@ -131,8 +143,8 @@ static Value *build_tail(Builder *b, const Op *op, Value **ports, Value *sum, in
 
 static Value *build_convolution(Builder *b, const Op *op, Value **ports, const Convolution *forward,
                                 const Type *type) {
-  Convolution c = op->kind == OP_CONV_BACKWARD_INPUT    ? backward_input(*forward)
-                  : op->kind == OP_CONV_BACKWARD_FILTER ? backward_filter(*forward)
+  Convolution c = op->kind == OP_CONV_BACKWARD_INPUT    ? convolution_backward_input(*forward)
+                  : op->kind == OP_CONV_BACKWARD_FILTER ? convolution_backward_filter(*forward)
                                                         : *forward;
   Value *filter = op->kind == OP_CONV_BACKWARD_INPUT && c.feature_groups > 1
                       ? build_regrouped(b, ports[RHS], forward)
