@@ -115,7 +115,7 @@ class Ours:
         elif tolerance and not self.rows_are_right(tolerance):
             self.kernels = "WRONG"
         else:
-            self.sets, self.kernels = int(sets), "; ".join(kernels)
+            self.sets, self.kernels = int(sets), "; ".join(dict.fromkeys(kernels))
         for file in list(self.folder.rglob("*.npy")):
             file.unlink()
 

@@ -7,6 +7,7 @@ Needs a GPU and PyTorch. Exits 1 if one of our results is wrong. docs/performanc
 import sys
 
 from attention import attentions
+from choleskys import choleskys
 from convolutions import convolutions
 from gemms import gemms
 from measure import measure
@@ -18,7 +19,7 @@ def main() -> int:
     parser = option_parser(__doc__)
     parser.add_argument("prefixes", nargs="*", default=[""], help="of the workloads' names")
     options = parser.parse_args()
-    known = [*gemms(), *fusions(), *attentions(), *convolutions()]
+    known = [*gemms(), *fusions(), *attentions(), *convolutions(), *choleskys()]
     chosen = [w for w in known if w.name.startswith(tuple(options.prefixes))]
     if not chosen:
         parser.error(f"no such workload; there are {', '.join(w.name for w in known)}")

@@ -25,8 +25,11 @@ Value *host_processors(Kernel *k) {
 
 Value *host_symbol(Kernel *k, const Size *size) {
   void **slot = map_slot_of(&k->m->arena, &k->lowering->symbol_values, size);
+  /* It is remembered, so it must not stand in a loop. */
+  Op *parent = k->host.block->region->op;
+  Builder b = parent->kind == OP_FOR ? builder_before(k->m, parent) : k->host;
   if (!*slot)
-    *slot = size_build(&k->host, size);
+    *slot = size_build(&b, size);
   return *slot;
 }
 
@@ -80,13 +83,25 @@ Value *host_size(Kernel *k, const Index *size) {
   return sum;
 }
 
+Value *host_select(Kernel *k, Value *condition, Value *if_true, Value *if_false) {
+  return build_value(&k->host, OP_ARITH_SELECT, VALUES(condition, if_true, if_false), if_true->type,
+                     NULL);
+}
+
+Value *host_begin_loop(Kernel *k, Value *count) {
+  Block *body = op_body(build_op(&k->host, OP_FOR, VALUES(count), NO_TYPES, NULL));
+  k->host = builder_at_end(k->m, body, k->host.origin);
+  return block_add_argument(k->m, body, type_index(k->m), k->host.origin);
+}
+
+void host_end_loop(Kernel *k) { k->host = builder_before(k->m, k->fusion); }
+
 Value *host_if_running(Kernel *k, Value *count) {
   Value *usual = k->lowering->in_variant, *none = host_constant(k, 0);
   if (!usual)
     return count;
-  return build_value(&k->host, OP_ARITH_SELECT,
-                     k->assumptions.count ? VALUES(usual, count, none) : VALUES(usual, none, count),
-                     count->type, NULL);
+  return k->assumptions.count ? host_select(k, usual, count, none)
+                              : host_select(k, usual, none, count);
 }
 
 static Value *allocate(Kernel *k, const Type *type, Values sizes) {

@@ -102,6 +102,10 @@ Value *host_at_most(Kernel *k, Value *value, int64_t most);
 Value *host_symbol(Kernel *k, const Size *size);
 Value *host_size(Kernel *k, const Index *size);
 Value *host_processors(Kernel *k);
+Value *host_select(Kernel *k, Value *condition, Value *if_true, Value *if_false);
+/* What `k` builds between these two is the body of a loop. The first gives its index. */
+Value *host_begin_loop(Kernel *k, Value *count);
+void host_end_loop(Kernel *k);
 /* Of the variants and the general kernel, one runs. For the others this gives 0. */
 Value *host_if_running(Kernel *k, Value *count);
 /* A buffer for what one launch of a fusion leaves to the next. `field` tells several apart. */
@@ -141,5 +145,6 @@ bool kernel_launch(Kernel *k, Launch launch);
 /* The kernels for each kind of fusion. */
 bool lower_loop(Kernel *k);
 bool lower_reduction(Kernel *k);
+bool lower_triangular(Kernel *k);
 bool lower_gemm(Kernel *k);
 bool lower_attention(Kernel *k);

@@ -23,6 +23,7 @@ static bool lower_kernel(Kernel *k) {
   case FUSION_CONVOLUTION:
     return op_error(k->m, k->fusion, "holds a convolution, which has no kernel");
   case FUSION_ATTENTION: return lower_attention(k);
+  case FUSION_TRIANGULAR: return lower_triangular(k);
   case FUSION_REDUCTION: return lower_reduction(k);
   default: return lower_loop(k);
   }

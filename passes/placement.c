@@ -61,8 +61,7 @@ static void place_store(Placer *placer, const Op *store) {
         placer->next_writes[store->number] >= value->number &&
         (has_one_use(value) || ints_equal(value->type->shape, buffer->type->shape));
     placement->is_direct = true;
-    /* An op that stays plain has just one buffer for each result. */
-    if (op_has(kernel, TWO_FORMS)) {
+    if (op_needs_homes(kernel)) {
       bool *housed = &placer->placements[kernel->number].housed[value->index];
       placement->is_direct = placement->is_home = placement->is_home && !*housed;
       *housed |= placement->is_home;
@@ -93,7 +92,7 @@ Placement *place_values(Module *m, Arena *arena, Op *function) {
       place_store(&placer, op);
     } else {
       placements[op->number].computes = op_computes(op);
-      if (op_has(op, TWO_FORMS))
+      if (op_needs_homes(op))
         placements[op->number].housed = NEW(arena, bool, op->result_count);
       marks_raise_accessed(&placer.reads, op, READ, op->number);
       marks_raise_accessed(&placer.writes, op, WRITE, op->number);

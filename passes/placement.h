@@ -10,11 +10,16 @@ typedef struct Placement {
   bool is_direct;   /* A store that the kernel which computes the value makes. */
   bool is_home;     /* A direct store whose buffer holds the value for all of its uses. */
   ValueList stored; /* Of a kernel: the buffers of its direct stores. */
-  bool *housed;     /* Of an op that stays plain: whether each result has a home. */
+  bool *housed;     /* Of an op that needs homes: whether each result has a home. */
 } Placement;
 
 /* Whether --to-buffers makes a kernel of the op, unless it is an alias. */
 bool op_computes(const Op *op);
+
+/* Whether each of the op's results goes to exactly one buffer, whether or not it is used. */
+static inline bool op_needs_homes(const Op *op) {
+  return op_has(op, TWO_FORMS) || op_fusion_kind(op) == FUSION_TRIANGULAR;
+}
 
 /* Numbers the function's ops, and returns a placement for each number. */
 Placement *place_values(Module *m, Arena *arena, Op *function);

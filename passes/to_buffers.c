@@ -136,12 +136,13 @@ static bool convert_alias(Converter *c, Op *view) {
   return true;
 }
 
-/* Makes each tensor operand a load or a leaf. A product reads its matrices from memory. */
+/* Makes each tensor operand a load or a leaf. Matrices are read from memory. */
 static void prepare_operands(Converter *c, Builder *b, Op *op) {
-  bool holds_product = op->kind == OP_VALUE_FUSION && fusion_kind(op) >= FUSION_GEMM;
+  bool only_matrices = op->kind == OP_VALUE_FUSION ? fusion_kind(op) >= FUSION_GEMM
+                                                   : op_fusion_kind(op) == FUSION_TRIANGULAR;
   for (int i = 0; i < op->operand_count; i++) {
     Value *value = op_operand(op, i);
-    bool is_matrix = holds_product || use_is_matrix(&op->operands[i]);
+    bool is_matrix = only_matrices || use_is_matrix(&op->operands[i]);
     if (value->type->kind == TYPE_TENSOR && !defined_by(value, OP_TO_TENSOR) &&
         (is_matrix || !value_is_leaf(value)))
       use_set(&op->operands[i], build_spill(c, b, value));
@@ -162,7 +163,7 @@ static ValueList take_destinations(Converter *c, Builder *before, Builder *after
       home = accessed_buffer(user);
     op_erase(user);
   }
-  if (!home && (result->uses || op_has(result->op, TWO_FORMS))) {
+  if (!home && (result->uses || op_needs_homes(result->op))) {
     home = build_temporary(c, before, result);
     PUSH(&c->arena, buffers, home);
   }
@@ -231,7 +232,8 @@ static void convert_kernel(Converter *c, Op *op) {
   for (int i = 0; i < op->result_count; i++)
     destinations[i] = take_destinations(c, &b, &after, &op->results[i]);
   op_erase(after.before);
-  if (op_has(op, TWO_FORMS) && convert_to_plain(c, &b, op, destinations))
+  /* A factorisation's buffer form would need a scratch buffer. */
+  if (op_has(op, TWO_FORMS) && op->kind != OP_CHOLESKY && convert_to_plain(c, &b, op, destinations))
     return;
 
   Builder inside = build_fusion(&b);

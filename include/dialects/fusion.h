@@ -6,6 +6,7 @@
 typedef enum FusionKind {
   FUSION_LOOP,
   FUSION_REDUCTION,
+  FUSION_TRIANGULAR, /* A factorisation or a solve, which nothing joins. */
   FUSION_GEMM,
   FUSION_CONVOLUTION,
   FUSION_ATTENTION,

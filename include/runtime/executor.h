@@ -6,7 +6,7 @@
 typedef struct Executable {
   const Frame *frame;
   Device *device;
-  OpList launches; /* Those that have blocks. */
+  OpList launches; /* The op of each of the frame's invocations. */
   Kernel **kernels;
 } Executable;
 

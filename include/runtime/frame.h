@@ -33,6 +33,13 @@ typedef struct Touch {
   Access access;
 } Touch;
 
+/* One time that a launch has blocks. In a loop, its integers differ from time to time. */
+typedef struct Invocation {
+  Op *op;
+  const int64_t *integers; /* For each operand that is an index. */
+  size_t first_touch, end_touch;
+} Invocation;
+
 /* What the caller knows of an argument. What it does not know yet is DYNAMIC. */
 typedef struct Given {
   int64_t sizes[MAX_RANK];
@@ -44,6 +51,7 @@ typedef struct Frame {
   Op *function;
   LIST(Root) roots;
   LIST(Touch) touches; /* In the order in which they happen. */
+  LIST(Invocation) invocations;
   OpList faults;
   Map values;
 } Frame;

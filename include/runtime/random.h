@@ -14,12 +14,13 @@ enum { MOST_HALVINGS = 3 };
 void random_fill(const Array *array, const char *root, uint64_t seed, RandomRange range);
 
 typedef enum DrawKind {
-  DRAW_LENGTH, /* From 0 to `most`, and often one of those. */
-  DRAW_PARTS,  /* Uneven, and some are 0. They sum to `most`, or nearly. */
-  DRAW_INDEX,  /* From 0 to `most`, evenly. */
-  DRAW_FACTOR, /* From 0.5 to 1.5 times `around`. */
-  DRAW_FLAG,   /* 1, three times out of four, or else 0. */
-  DRAW_BITS,   /* Each bit is such a flag. */
+  DRAW_LENGTH,   /* From 0 to `most`, and often one of those. */
+  DRAW_PARTS,    /* Uneven, and some are 0. They sum to `most`, or nearly. */
+  DRAW_INDEX,    /* From 0 to `most`, evenly. */
+  DRAW_FACTOR,   /* From 0.5 to 1.5 times `around`. */
+  DRAW_FLAG,     /* 1, three times out of four, or else 0. */
+  DRAW_BITS,     /* Each bit is such a flag. */
+  DRAW_DEFINITE, /* Square matrices, either triangle of which is well conditioned and definite. */
 } DrawKind;
 
 typedef struct Draw {

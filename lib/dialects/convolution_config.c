@@ -30,7 +30,7 @@ static Ints minor_to_major(Module *m, const Type *memref) {
 }
 
 /* A dimension of one element may stand anywhere, and gaps between rows change no order. */
-static bool has_order(const Type *memref, Ints order) {
+bool has_order(const Type *memref, Ints order) {
   Layout layout = ordered_strides(memref);
   int64_t least = 0;
   for (size_t i = 0; ints_product(memref->shape) && i < order.count; i++) {

@@ -1,6 +1,7 @@
 #include "dialects/forms.h"
 #include "dialects/attention.h"
 #include "dialects/fusion.h"
+#include "dialects/triangular.h"
 
 bool op_has_value_form(const Op *op) {
   return op_on_buffers(op) && op->operand_count && !op_has(op, STRUCTURAL) &&
@@ -79,17 +80,18 @@ static void build_twin(Builder *b, const Op *op, Value **ports) {
   }
 }
 
-static Op *build_grouped_twin(Builder *b, const Op *op, Value **ports) {
+/* Takes what the op reads, and gives what it writes. */
+static Op *build_sorted_twin(Builder *b, const Op *op, Value **ports, const Attr *attrs) {
   Module *m = b->m;
   ValueList inputs = {0};
   LIST(const Type *) types = {0};
   for (int i = 0; i < op->operand_count; i++)
     if (op_access(op, i) & READ)
       PUSH(&m->arena, inputs, ports[i]);
-    else
+    else if (op_access(op, i) & WRITE)
       PUSH(&m->arena, types,
            type_tensor(m, operand_type(op, i)->shape, operand_type(op, i)->element));
-  return build_op(b, op->kind, AS_VALUES(inputs), (Types){types.at, types.count}, op->attrs);
+  return build_op(b, op->kind, AS_VALUES(inputs), (Types){types.at, types.count}, attrs);
 }
 
 /* For an op whose outputs stand among its inputs. */
@@ -107,8 +109,10 @@ void build_value_form(Builder *b, const Op *op) {
       ports[i] = build_load(b, op_operand(op, i));
   if (op->kind == OP_ATTENTION)
     take_results(op, build_attention_twin(b, op, ports), ports);
-  else if (op->kind == OP_GROUPED_GEMM)
-    take_results(op, build_grouped_twin(b, op, ports), ports);
+  else if (op->kind == OP_GROUPED_GEMM || op->kind == OP_CHOLESKY)
+    take_results(op, build_sorted_twin(b, op, ports, op->attrs), ports);
+  else if (op->kind == OP_TRIANGULAR_SOLVE)
+    take_results(op, build_sorted_twin(b, op, ports, solve_without_layouts(b->m, op)), ports);
   else
     (op_info(op)->decompose ? op_info(op)->decompose : build_twin)(b, op, ports);
   for (int i = 0; i < op->operand_count; i++)

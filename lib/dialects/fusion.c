@@ -2,7 +2,8 @@
 #include "dialects/forms.h"
 #include "ir/buffer.h"
 
-const char *const fusion_kind_names[] = {"loop", "reduction", "gemm", "convolution", "attention"};
+const char *const fusion_kind_names[] = {"loop", "reduction",   "triangular",
+                                         "gemm", "convolution", "attention"};
 
 FusionKind op_fusion_kind(const Op *op) {
   switch (op->kind) {
@@ -16,6 +17,8 @@ FusionKind op_fusion_kind(const Op *op) {
   case OP_CONV_FUSED:
   case OP_CONV_FUSED_SIDE: return FUSION_CONVOLUTION;
   case OP_ATTENTION: return FUSION_ATTENTION;
+  case OP_CHOLESKY:
+  case OP_TRIANGULAR_SOLVE: return FUSION_TRIANGULAR;
   case OP_REDUCE: return FUSION_REDUCTION;
   default: return FUSION_LOOP;
   }
@@ -39,9 +42,11 @@ void dissolve_fusion(Op *fusion) {
   op_erase(fusion);
 }
 
-/* Whether element i of the op's result takes only element i of this operand. */
+/* Whether element i of the op's result takes only element i of this operand, or its kernels are
+ * made to work in that operand's place. */
 static bool keeps_index(const Op *op, int operand) {
-  return (op->kind == OP_GEMM_BIAS && operand == 2) ||
+  return (op->kind == OP_GEMM_BIAS && operand == 2) || op->kind == OP_CHOLESKY ||
+         (op->kind == OP_TRIANGULAR_SOLVE && operand == 1) ||
          (op_has(op, ELEMENTWISE) &&
           type_rank(operand_type(op, operand)) == type_rank(op->results->type));
 }

@@ -1,7 +1,9 @@
-/* Follows the small tensors of each attention and ragged gemm back to the arguments that they come
- * from. docs/lowered-modules.md describes the attribute. */
+/* Follows the small tensors of each attention and ragged gemm, and each matrix that is factored or
+ * solved with, back to the arguments that they come from. docs/lowered-modules.md describes the
+ * attribute. */
 #include "dialects/hints.h"
 #include "dialects/attention.h"
+#include "dialects/fusion.h"
 #include "dialects/product.h"
 #include "dialects/sizes.h"
 #include "ir/buffer.h"
@@ -17,6 +19,7 @@ typedef struct Tracer {
   Sizes *sizes;
   OpList stores; /* Those before the op. */
   const Attr *hint;
+  bool through_means; /* The hint still holds of (a + b) / c. */
   Map seen;
 } Tracer;
 
@@ -61,8 +64,10 @@ static int sources_of(const Op *op) {
   }
 }
 
+static int terms_of_mean(const Op *op) { return op->kind == OP_ADD ? 2 : op->kind == OP_DIVIDE; }
+
 static void follow(Tracer *t, ValueList *pending, const Op *op) {
-  for (int i = 0; i < sources_of(op); i++)
+  for (int i = 0; i < sources_of(op) + (t->through_means ? terms_of_mean(op) : 0); i++)
     PUSH(&t->arena, *pending, op_operand(op, i));
 }
 
@@ -181,6 +186,13 @@ static bool hint_attention(Tracer *t, const Op *op) {
   return true;
 }
 
+/* Programs often make a matrix symmetric first, as its mean with its transpose. */
+static void hint_matrix(Tracer *t, const Op *op) {
+  t->through_means = true;
+  trace(t, op_operand(op, 0), DICTIONARY(t->m, {"kind", attr_string(t->m, "definite")}));
+  t->through_means = false;
+}
+
 bool hint_random_inputs(Module *m, Op *function) {
   Tracer t = {m, function, arena_like(&m->arena)};
   bool ok = true;
@@ -189,6 +201,8 @@ bool hint_random_inputs(Module *m, Op *function) {
       ok = ok && hint_attention(&t, op);
     else if (op->kind == OP_RAGGED_GEMM)
       ok = ok && hint_ragged_gemm(&t, op);
+    else if (op_fusion_kind(op) == FUSION_TRIANGULAR || op->kind == OP_PLAIN_CHOLESKY)
+      hint_matrix(&t, op);
     else if (!op->result_count && sources_of(op))
       PUSH(&t.arena, t.stores, op);
   if (t.sizes)

@@ -137,6 +137,39 @@ bool tensor_map_verify(Module *m, const Op *op) {
          op_error(m, op, "expects to give a !hip.tensor_map");
 }
 
+/* for ::= argument `below` operand region */
+static bool parse_for(Parser *p, OpState *state) {
+  RegionArguments arguments = {0};
+  if (!parse_region_argument(p, &arguments, NULL) || !expect_word(p, "below") ||
+      !parse_operand(p, state))
+    return false;
+  state_type_rest(p, state, type_index(p->m));
+  return parse_region(p, state, &arguments);
+}
+
+static void print_for(Printer *p, const Op *op) {
+  print_text(p, " ");
+  print_region_argument(p, op_body(op)->arguments.at[0], NULL);
+  print_text(p, " below ");
+  print_value(p, op_operand(op, 0));
+  print_text(p, " ");
+  print_region(p, op->regions, false);
+}
+
+static bool for_fits(const Op *op) { return !attr_count(op->attrs); }
+
+const Syntax for_syntax = {parse_for, print_for, for_fits};
+
+bool for_verify(Module *m, const Op *op) {
+  const Block *body = op_body(op);
+  if (!body || body->arguments.count != 1 || body->arguments.at[0]->type->kind != TYPE_INDEX)
+    return op_error(m, op, "expects a block that takes one index");
+  FOR_EACH_OP (nested, body)
+    if (nested->foreign || (nested->dialect != ARITH && !op_has(nested, LAUNCHES)))
+      return op_error(m, nested, "cannot be in a 'hip.for', which holds arith ops and launches");
+  return true;
+}
+
 static const char *const access_words[] = {
     [READ] = "read", [WRITE] = "write", [READ_WRITE] = "update"};
 

@@ -12,7 +12,8 @@ extern const Syntax module_syntax, func_syntax, return_syntax, call_syntax, asse
     reinterpret_syntax, dim_syntax, global_syntax, get_global_syntax, to_tensor_syntax,
     materialize_syntax, from_elements_syntax, value_syntax, functional_syntax, reduce_syntax,
     reduce_precision_syntax, tuple_syntax, tuple_element_syntax, convolution_syntax, source_syntax,
-    processor_count_syntax, tensor_map_syntax, launch_syntax, attention_syntax, fault_syntax;
+    processor_count_syntax, tensor_map_syntax, launch_syntax, attention_syntax, fault_syntax,
+    for_syntax;
 
 typedef bool Verify(Module *m, const Op *op);
 Verify module_verify, func_verify, return_verify, assert_verify, constant_verify, arith_verify,
@@ -20,7 +21,7 @@ Verify module_verify, func_verify, return_verify, assert_verify, constant_verify
     transfer_verify, from_elements_verify, real_result_verify, part_verify, bitcast_convert_verify,
     complex_verify, compare_verify, select_verify, sized_verify, gemm_verify, grouped_gemm_verify,
     cholesky_verify, pad_verify, custom_call_verify, kernel_verify, processor_count_verify,
-    tensor_map_verify, launch_verify, value_fusion_verify, fault_verify;
+    tensor_map_verify, launch_verify, value_fusion_verify, fault_verify, for_verify;
 
 typedef bool CheckShapes(ShapeCheck *check, const Op *op);
 CheckShapes view_check_shapes, dim_check_shapes, elementwise_check_shapes, constant_check_shapes,
@@ -28,7 +29,8 @@ CheckShapes view_check_shapes, dim_check_shapes, elementwise_check_shapes, const
     bitcast_check_shapes, slice_check_shapes, concatenate_check_shapes, pad_check_shapes,
     reverse_check_shapes, batch_norm_check_shapes, reduce_check_shapes, fusion_check_shapes,
     product_check_shapes, grouped_gemm_check_shapes, ragged_gemm_check_shapes,
-    convolution_check_shapes, cholesky_check_shapes, attention_check_shapes, mha_check_shapes;
+    convolution_check_shapes, cholesky_check_shapes, plain_cholesky_check_shapes,
+    triangular_solve_check_shapes, attention_check_shapes, mha_check_shapes;
 
 void product_decompose(Builder *b, const Op *op, Value **ports);
 void grouped_gemm_decompose(Builder *b, const Op *op, Value **ports);
@@ -37,6 +39,8 @@ const char *convolution_unsupported(const Op *op);
 void batch_norm_decompose(Builder *b, const Op *op, Value **ports);
 void mha_decompose(Builder *b, const Op *op, Value **ports);
 const char *mha_unsupported(const Op *op);
+void plain_cholesky_decompose(Builder *b, const Op *op, Value **ports);
+const char *triangular_solve_unsupported(const Op *op);
 void bitcast_decompose(Builder *b, const Op *op, Value **ports);
 
 /* Checks an op against its row. */
@@ -64,6 +68,10 @@ bool are_dimensions(ShapeCheck *check, const Op *op, const char *name, Ints dime
 /* The element types and the precision of a product whose first two operands are its matrices. */
 bool check_product_elements(Module *m, const Op *op, const Type *result);
 bool check_precision(Module *m, const Op *op, const Type *result);
+/* That the last two dimensions of the port are there, and equal. */
+bool is_square(ShapeCheck *check, const Op *op, int port);
+/* Whether the memref's strides grow in this order of its dimensions. */
+bool has_order(const Type *memref, Ints order);
 /* That the layouts in its `backend_config` are those of its memrefs. */
 bool check_convolution_layouts(Module *m, const Op *op);
 

@@ -44,6 +44,9 @@ enum { MAX_GROWTH = 64 };
 /* Also gives each result's noise. False, after an error, if a length or page is out of range. */
 bool evaluate_attention(Ports ports, Noise operands, Noise *results);
 
+/* A Cholesky factorisation or a triangular solve. Also gives the noise of its first result. */
+Noise evaluate_triangular(Ports ports, Noise operands);
+
 double epsilon_of(const Type *element);
 /* Whether the op gives one of its operands, or one that differs only in its sign. */
 bool noise_is_exact(const Op *op);

@@ -1,6 +1,7 @@
 /* Walks a function, and keeps its tensors and temporary buffers for as long as they are needed.
  * The frame already has every integer and view. */
 #include "interp/interpreter.h"
+#include "dialects/fusion.h"
 #include "evaluate.h"
 
 #include <inttypes.h>
@@ -154,6 +155,10 @@ static void evaluate_plain(const Interpreter *it, Ports ports) {
 static bool evaluate(const Interpreter *it, Ports ports, const Noise *operands, Noise *results) {
   if (ports.op->kind == OP_ATTENTION)
     return evaluate_attention(ports, noise_of_operands(ports.op, operands), results);
+  if (op_fusion_kind(ports.op) == FUSION_TRIANGULAR) {
+    *results = evaluate_triangular(ports, noise_of_operands(ports.op, operands));
+    return true;
+  }
   if (ports.op->kind != OP_RAGGED_GEMM)
     evaluate_plain(it, ports);
   else if (!evaluate_ragged_product(ports))

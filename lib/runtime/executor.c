@@ -39,19 +39,15 @@ KernelImage kernel_image(Module *m, const Map *symbols, const Op *kernel) {
   return image;
 }
 
-static int64_t grid_of(const Frame *frame, const Op *launch) {
-  return frame_integer(frame, op_operand(launch, LAUNCH_GRID));
-}
-
 static bool list_launches(Executable *executable) {
   const Frame *frame = executable->frame;
-  FOR_EACH_OP (op, op_body(frame->function)) {
-    int64_t grid = op_has(op, LAUNCHES) ? grid_of(frame, op) : 0;
+  for (size_t i = 0; i < frame->invocations.count; i++) {
+    Op *op = frame->invocations.at[i].op;
+    int64_t grid = frame->invocations.at[i].integers[LAUNCH_GRID];
     if (grid < 0 || grid > INT32_MAX)
       return diag_error(frame->m->diag, op_loc(op),
                         "expected a grid of 0 to %d blocks, found %" PRId64, INT32_MAX, grid);
-    if (grid)
-      PUSH(&frame->m->arena, executable->launches, op);
+    PUSH(&frame->m->arena, executable->launches, op);
   }
   return true;
 }
@@ -113,10 +109,10 @@ static void *encode_map(Memory *memory, const Op *op) {
 }
 
 /* The address of what the kernel receives. NULL after an error. */
-static void *bind_argument(Memory *memory, const Value *value) {
+static void *bind_argument(Memory *memory, const Invocation *invocation, int operand) {
+  const Value *value = op_operand(invocation->op, operand);
   if (value->type->kind == TYPE_INDEX)
-    return arena_copy(&memory->arena, &(int64_t){frame_integer(memory->frame, value)},
-                      sizeof(int64_t));
+    return arena_copy(&memory->arena, &invocation->integers[operand], sizeof(int64_t));
   if (value->type->kind != TYPE_MEMREF)
     return encode_map(memory, value->op);
   char *address = memory_address(memory, frame_view(memory->frame, value));
@@ -124,8 +120,9 @@ static void *bind_argument(Memory *memory, const Value *value) {
 }
 
 /* The same for a table. The tensor maps that its words point to follow them. */
-static void *bind_table(Memory *memory, const Op *op, int words) {
-  const Use *cells = op->operands + op->operand_count - words;
+static void *bind_table(Memory *memory, const Invocation *invocation, int words) {
+  int first = invocation->op->operand_count - words;
+  const Use *cells = invocation->op->operands + first;
   const Type *map = type_tensor_map(memory->frame->m);
   size_t next_map = (size_t)round_up(words * (int64_t)sizeof(int64_t), TENSOR_MAP_BYTES);
   size_t bytes = next_map;
@@ -135,7 +132,7 @@ static void *bind_table(Memory *memory, const Op *op, int words) {
   char *host = arena_alloc(&memory->arena, bytes);
   char *table = ops->alloc ? memory_add_table(memory, bytes) : host;
   for (int i = 0; table && i < words; i++) {
-    const void *word = bind_argument(memory, cells[i].value);
+    const void *word = bind_argument(memory, invocation, first + i);
     char *map_address = table + next_map;
     if (!word)
       return NULL;
@@ -153,11 +150,12 @@ static void *bind_table(Memory *memory, const Op *op, int words) {
 
 bool executable_bind(const Executable *executable, Memory *memory, Launch *launches) {
   for (size_t i = 0; i < executable->launches.count; i++) {
-    const Op *op = executable->launches.at[i];
+    const Invocation *invocation = &executable->frame->invocations.at[i];
+    const Op *op = invocation->op;
     int words = (int)op_integer(op, "table", 0);
     int plain = op->operand_count - LAUNCH_ARGUMENTS - words, count = plain + (words > 0);
     launches[i] = (Launch){executable->kernels[i],
-                           grid_of(executable->frame, op),
+                           invocation->integers[LAUNCH_GRID],
                            (int)op_integer(op, "block", 1),
                            (int)op_integer(op, "shared_bytes", 0),
                            count,
@@ -166,9 +164,8 @@ bool executable_bind(const Executable *executable, Memory *memory, Launch *launc
                            op_loc(op),
                            op_attr(op, "starts_early")};
     for (int j = 0; j < count; j++) {
-      launches[i].arguments[j] = j < plain
-                                     ? bind_argument(memory, op_operand(op, LAUNCH_ARGUMENTS + j))
-                                     : bind_table(memory, op, words);
+      launches[i].arguments[j] = j < plain ? bind_argument(memory, invocation, LAUNCH_ARGUMENTS + j)
+                                           : bind_table(memory, invocation, words);
       if (!launches[i].arguments[j])
         return false;
     }

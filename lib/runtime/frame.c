@@ -10,6 +10,9 @@
 /* More than any machine has, and small enough that sums of offsets cannot overflow. */
 #define MAX_BUFFER_BYTES (INT64_C(1) << 46)
 
+/* Each round's launches are listed. This many factor a matrix of 16 TiB. */
+enum { MOST_ROUNDS = 1 << 16 };
+
 typedef struct Slot {
   int64_t integer;
   const View *view;
@@ -24,9 +27,8 @@ typedef struct Binder {
 
 static Slot *slot_create(Frame *frame, const Value *value) {
   Arena *arena = &frame->m->arena;
-  Slot *slot = NEW(arena, Slot, 1);
-  *map_slot_of(arena, &frame->values, value) = slot;
-  return slot;
+  void **slot = map_slot_of(arena, &frame->values, value);
+  return *slot = *slot ? *slot : NEW(arena, Slot, 1);
 }
 
 int64_t frame_integer(const Frame *frame, const Value *value) {
@@ -259,8 +261,44 @@ static bool record_touches(Binder *b, const Op *op) {
   return true;
 }
 
+static bool bind_launch(Binder *b, Op *op) {
+  Frame *frame = b->frame;
+  size_t first_touch = frame->touches.count;
+  if (!record_touches(b, op))
+    return false;
+  if (!frame_integer(frame, op_operand(op, LAUNCH_GRID)))
+    return true;
+  int64_t *integers = NEW(&b->m->arena, int64_t, op->operand_count);
+  for (int i = 0; i < op->operand_count; i++)
+    if (operand_type(op, i)->kind == TYPE_INDEX)
+      integers[i] = frame_integer(frame, op_operand(op, i));
+  PUSH(&b->m->arena, frame->invocations,
+       (Invocation){op, integers, first_touch, frame->touches.count});
+  return true;
+}
+
+static bool bind_op(Binder *b, Op *op);
+
+static bool bind_loop(Binder *b, const Op *loop) {
+  int64_t rounds = frame_integer(b->frame, op_operand(loop, 0));
+  if (rounds > MOST_ROUNDS)
+    return diag_error(b->m->diag, op_loc(loop),
+                      "a loop of %" PRId64 " rounds is longer than the limit of %d", rounds,
+                      MOST_ROUNDS);
+  for (int64_t round = 0; round < rounds; round++) {
+    slot_create(b->frame, op_body(loop)->arguments.at[0])->integer = round;
+    FOR_EACH_OP (op, op_body(loop))
+      if (!bind_op(b, op))
+        return false;
+  }
+  return true;
+}
+
 static bool bind_op(Binder *b, Op *op) {
   switch (op->kind) {
+  case OP_FOR: return bind_loop(b, op);
+  case OP_LAUNCH:
+  case OP_VARIANT: return bind_launch(b, op);
   case OP_ARITH_CONSTANT:
     slot_create(b->frame, op->results)->integer = attr_integer_value(op_attr(op, "value"));
     return true;
@@ -298,7 +336,7 @@ bool frame_bind(Frame *frame, Module *m, Op *function, const Given *arguments, i
     ((Slot *)map_get_of(&frame->values, argument))->integer = arguments[i].scalar;
   }
   FOR_EACH_NESTED_OP (op, function)
-    if (!bind_op(&b, op))
+    if (op_parent(op)->kind != OP_FOR && !bind_op(&b, op))
       return false;
   return true;
 }

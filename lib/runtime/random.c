@@ -106,7 +106,8 @@ static Scalar random_scalar(const Draw *draw, uint64_t bits, bool first) {
   int64_t integer = 1;
   switch (draw->kind) {
   case DRAW_LENGTH: integer = random_length(bits, draw->most, first); break;
-  case DRAW_PARTS: break;
+  case DRAW_PARTS:
+  case DRAW_DEFINITE: break;
   case DRAW_INDEX: integer = (int64_t)(bits % (uint64_t)(draw->most + 1)); break;
   case DRAW_FACTOR:
     return (Scalar){integer, draw->around * random_real(bits, (RandomRange){.positive = true})};
@@ -149,9 +150,28 @@ static void redraw_parts(const Array *array, const char *root, uint64_t seed, co
     }
 }
 
+/* The diagonal is from 1.5 to 2.5. The rest, mirrored or not, has a norm of about 0.5. */
+static void redraw_definite(const Array *array, const char *root, uint64_t seed, const Draw *draw) {
+  int64_t n = array->rank >= 2 ? array->sizes[array->rank - 1] : 0, index = 0;
+  if (!n || array->sizes[array->rank - 2] != n || !type_real_part(array->element)->format)
+    return;
+  double scale = 0.25 / sqrt((double)n);
+  FOR_EACH_ROW (rows, array, array)
+    for (int64_t i = 0; i < rows.length; i++, index++) {
+      char *at = rows.at[0] + i * rows.step[0];
+      uint64_t bits = random_derive(seed, (uint64_t)(at - root));
+      Scalar value = index % n == index / n % n
+                         ? (Scalar){.real = 1 + random_real(bits, (RandomRange){.positive = true})}
+                         : (Scalar){0, scale * random_real(bits, (RandomRange){0}),
+                                    scale * random_real(random_derive(bits, 0), (RandomRange){0})};
+      if (is_drawn(draw, at - root))
+        scalar_store(array->element, at, value);
+    }
+}
+
 void random_redraw(const Array *array, const char *root, uint64_t seed, const Draw *draw) {
-  if (draw->kind == DRAW_PARTS) {
-    redraw_parts(array, root, seed, draw);
+  if (draw->kind == DRAW_PARTS || draw->kind == DRAW_DEFINITE) {
+    (draw->kind == DRAW_PARTS ? redraw_parts : redraw_definite)(array, root, seed, draw);
     return;
   }
   FOR_EACH_ROW (rows, array, array)

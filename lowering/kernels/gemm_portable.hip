@@ -196,6 +196,18 @@ template <class Problem> struct PortableGemm {
     }
   }
 
+  // Starts the sums of one product from `give(row, column)`, a Run of 4, instead of from zero.
+  template <class Give> DEVICE void start_sums(Give give) {
+    int n = 0;
+    if (multiplies())
+      for_each_run<4>([&](int row, int column, const Run<Sum, 4> *) {
+        const Run<Sum, 4> run = give(tile.row + row, tile.column + column);
+        UNROLL
+        for (int e = 0; e < 4; e++, n++)
+          sums[n / F::SUMS / ACROSS][n / F::SUMS % ACROSS][n % F::SUMS] = run[e];
+      });
+  }
+
   DEVICE void finish(int row, int column, const Run<Sum, OUT_RUN> *runs) const {
     if (a.has_row(row) && b0.has_row(column))
       p.finish(tile.batch, tile.row + row, tile.column + column, runs, true);

@@ -230,7 +230,7 @@ func.func @f33(%a: memref<2xf32>, %b: memref<2xf32>, %c: memref<2x2xf32>, %d: me
 }
 
 func.func @f34(%a: memref<3x2x2xf32>, %b: memref<3x2x2xf32>, %c: memref<2x2xf32>, %d: memref<i32>) {
-  // expected-error @+1 {{expects info to have an entry for each of 3 matrices, found 1}}
+  // expected-error @+1 {{expects as many entries in info as there are matrices, found 1 and 3}}
   "lmhlo_gpu.cholesky"(%a, %b, %c, %d) {is_lower = true} : (memref<3x2x2xf32>, memref<3x2x2xf32>, memref<2x2xf32>, memref<i32>) -> ()
   return
 }

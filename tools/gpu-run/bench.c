@@ -18,12 +18,12 @@ typedef struct Bench {
 
 static void count_work(Bench *b) {
   const Frame *frame = b->run->frame;
-  const Touch *touch = frame->touches.at, *end = touch + frame->touches.count;
   for (size_t i = 0; i < b->count; i++) {
-    const Op *launch = b->run->executable.launches.at[i];
+    const Invocation *invocation = &frame->invocations.at[i];
     Timing *timing = &b->timings[i];
-    timing->flops = (double)frame_integer(frame, op_operand(launch, LAUNCH_FLOPS));
-    for (; touch < end && (touch->op == launch || !view_bytes(touch->view)); touch++)
+    timing->flops = (double)invocation->integers[LAUNCH_FLOPS];
+    for (const Touch *touch = frame->touches.at + invocation->first_touch;
+         touch < frame->touches.at + invocation->end_touch; touch++)
       timing->bytes += (double)view_bytes(touch->view) * (touch->access == READ_WRITE ? 2 : 1);
     b->total.flops += timing->flops;
     b->total.bytes += timing->bytes;

@@ -26,7 +26,8 @@ static bool read_limit(const Run *run, const Attr *terms, int64_t *limit) {
 }
 
 static bool read_draw(const Run *run, const Attr *hint, Draw *draw) {
-  static const char *const kinds[] = {"length", "parts", "index", "factor", "flag", "bits"};
+  static const char *const kinds[] = {"length", "parts", "index",   "factor",
+                                      "flag",   "bits",  "definite"};
   if (hint->kind != ATTR_DICTIONARY)
     return false;
   const Attr *kind = dictionary_get(hint, "kind"), *bytes = dictionary_get(hint, "bytes");
@@ -42,7 +43,7 @@ static bool read_draw(const Run *run, const Attr *hint, Draw *draw) {
     return true;
   }
   if (draw->kind > DRAW_INDEX)
-    return draw->kind == DRAW_FLAG || draw->kind == DRAW_BITS;
+    return draw->kind > DRAW_FACTOR && draw->kind < COUNT_OF(kinds);
   bool ok = read_limit(run, dictionary_get(hint, "limit"), &draw->most);
   draw->most = MAX(draw->most - (draw->kind == DRAW_INDEX), 0);
   return ok;

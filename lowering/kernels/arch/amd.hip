@@ -45,6 +45,7 @@ template <class T> DEVICE T *global_pointer(i64 address) {
 DEVICE u32 exchange_word(u32 word, int mask) {
   return __builtin_amdgcn_ds_bpermute(4 * (lane_index() ^ mask), word);
 }
+DEVICE u32 word_of_lane(u32 word, int lane) { return __builtin_amdgcn_ds_bpermute(4 * lane, word); }
 
 DEVICE void atomic_maximum(i32 *word, i32 x) { __atomic_fetch_max(word, x, __ATOMIC_RELAXED); }
 

@@ -36,6 +36,7 @@ template <class T> DEVICE T *global_pointer(i64 address) {
 
 // The word of lane `lane_index() ^ mask`. The whole wave calls this.
 DEVICE u32 exchange_word(u32 word, int mask) { return __shfl_xor_sync(~0u, word, mask); }
+DEVICE u32 word_of_lane(u32 word, int lane) { return __shfl_sync(~0u, word, lane); }
 
 DEVICE void atomic_maximum(i32 *word, i32 x) { atomicMax(word, x); }
 

@@ -1,0 +1,155 @@
+/* The gemm between two panels. Its sizes change from round to round, so it has a kernel for each of
+ * a few tiles, and the host program gives blocks to the one that should be fastest. */
+#include "dialects/forms.h"
+#include "gemm_portable.h"
+#include "portable.h"
+#include "triangular.h"
+
+#include <stdlib.h>
+
+enum { STAGE_BYTES = 32 * 1024, DEEPEST = 64, FRAGMENT = 16, LARGE = 128 };
+
+/* A processor's cycles for one tile: for each value of k, and for its start and end. */
+typedef struct Square {
+  int size, step_cycles, fixed_cycles;
+} Square;
+
+static const Square squares[] = {{32, 20, 500}, {64, 50, 1500}, {LARGE, 150, 7000}};
+
+Doubling doubling_after(Kernel *k, Value *panel) {
+  Value *middle = host_apply(k, OP_ADDI, panel, host_constant(k, 1));
+  Value *first = host_apply(k, OP_ANDI, middle, panel);
+  return (Doubling){first, middle,
+                    host_apply(k, OP_ADDI, middle, host_apply(k, OP_SUBI, middle, first))};
+}
+
+static Part transposed(Part part) {
+  return (Part){part.buffer, !part.transposed, part.column, part.row};
+}
+
+/* The gemm stores runs along its rows. */
+static Update by_rows(Kernel *k, Update u) {
+  return !lies_by_columns(k, u.target) ? u
+                                       : (Update){transposed(u.source),
+                                                  transposed(u.target),
+                                                  u.right,
+                                                  u.left,
+                                                  u.columns,
+                                                  u.rows,
+                                                  u.depth,
+                                                  u.earlier,
+                                                  u.size_unit,
+                                                  u.depth_unit,
+                                                  -u.triangle};
+}
+
+static bool has_matrix_instruction(const Triangular *t) {
+  Family family = t->k->target->family;
+  return t->element->kind == TYPE_FLOAT &&
+         (family == CDNA2 || family == CDNA3 ||
+          (target_is_nvidia(t->k->target) && element_bytes(t->element) == 8));
+}
+
+/* Without matrix instructions, a large tile of wide elements would not fit the registers. */
+static bool is_light(const Triangular *t) {
+  return has_matrix_instruction(t) || element_bytes(t->element) == 4;
+}
+
+static bool is_offered(const Triangular *t, int size) {
+  int64_t longest = MAX(index_highest(matrix_size(t->k, t->target, 0)),
+                        index_highest(matrix_size(t->k, t->target, 1)));
+  return size == squares->size || (longest > size && (size < LARGE || is_light(t)));
+}
+
+/* Of the elements or the tiles of a rectangle, those that hold part of the triangle. */
+static Value *count_within(Kernel *k, int triangle, Value *rows, Value *columns) {
+  Value *all = host_apply(k, OP_MULI, rows, columns), *width = triangle < 0 ? rows : columns;
+  if (!triangle)
+    return all;
+  Value *outside =
+      host_apply(k, OP_MULI, width, host_apply(k, OP_SUBI, width, host_constant(k, 1)));
+  return host_apply(k, OP_SUBI, all, host_apply(k, OP_DIVSI, outside, host_constant(k, 2)));
+}
+
+static Value *count_tiles(const Triangular *t, const Update *u, int size) {
+  Kernel *k = t->k;
+  Value *down = host_ceil_divide(k, u->rows, size), *across = host_ceil_divide(k, u->columns, size);
+  return host_apply(k, OP_MULI, count_within(k, u->triangle, down, across), t->batches);
+}
+
+static Value *estimate_cycles(Kernel *k, Square square, Value *tiles, Value *depth) {
+  Value *steps = host_apply(k, OP_MULI, depth, host_constant(k, square.step_cycles));
+  Value *each = host_apply(k, OP_ADDI, steps, host_constant(k, square.fixed_cycles));
+  return host_apply(k, OP_MULI, each, host_apply(k, OP_CEILDIVSI, tiles, host_processors(k)));
+}
+
+/* Returns the bytes of shared memory, as kernels/tile.hip lays them out. */
+static int define_tiling(const Triangular *t, Kernel *k, const Update *u, int size) {
+  bool outer = !has_matrix_instruction(t);
+  int bytes = (int)element_bytes(t->element),
+      depth = MIN(STAGE_BYTES / (2 * size * bytes), DEEPEST);
+  int stage_bytes = 2 * (size * depth * bytes + (outer ? (depth + depth / 4) * 16 : 0));
+  int stages = size == LARGE && 2 * stage_bytes <= k->target->shared_bytes ? 2 : 1;
+  int wave_columns = MIN(PORTABLE_THREADS / k->target->wave / 2, size / FRAGMENT);
+  bool whole = u->size_unit % size == 0;
+  kernel_printf(k,
+                "\n  struct Tiling {\n"
+                "    static constexpr int BM = %d, BN = %d, BK = %d, STAGES = %d;\n"
+                "    static constexpr int WAVE_ROWS = 2, WAVE_COLUMNS = %d, SHARED_BYTES = %d;\n"
+                "    static constexpr bool WHOLE_ROWS = %s, WHOLE_COLUMNS = %s, WHOLE_STEPS = %s;\n"
+                "    static constexpr bool OUTER = %s;\n  };\n",
+                size, size, depth, stages, wave_columns, stages * stage_bytes, bool_text(whole),
+                bool_text(whole), bool_text(u->depth_unit % depth == 0), bool_text(outer));
+  return stages * stage_bytes;
+}
+
+static bool launch_square(const Triangular *t, const Update *u, int size, Value *tiles,
+                          Value *products) {
+  Jobs jobs = {PORTABLE_THREADS, tiles, u->source, u->target, u->earlier};
+  Kernel *k = triangular_kernel(t, jobs);
+  kernel_include(k, "schedule");
+  include_tile_layer(k);
+  kernel_include(k, "gemm_portable");
+  kernel_include(k, "update");
+  define_part(k, "left", u->left.part, u->left.part.buffer == t->target ? WRITE : READ);
+  define_part(k, "right", u->right.part, u->right.part.buffer == t->target ? WRITE : READ);
+  int shared_bytes = define_tiling(t, k, u, size);
+  kernel_printf(k,
+                "  static constexpr int TRIANGLE = %d;\n"
+                "  static constexpr bool CONJUGATES_LEFT = %s, CONJUGATES_RIGHT = %s;\n",
+                u->triangle, bool_text(u->left.conjugated), bool_text(u->right.conjugated));
+  define_value(k, "int", "rows", u->rows);
+  define_value(k, "int", "columns", u->columns);
+  define_value(k, "int", "depth", u->depth);
+  return triangular_launch(t, k, jobs, products,
+                           (Launch){.function = "triangular_update",
+                                    .choice = format(k->arena, "update %dx%d", size, size),
+                                    .shared_bytes = shared_bytes,
+                                    .resident = size < LARGE && is_light(t) ? 2 : 1});
+}
+
+/* No tile is wider than the product is deep, so that where n has whole tiles, each update has. */
+bool lower_update(const Triangular *t, Update update) {
+  Kernel *k = t->k;
+  Update u = by_rows(k, update);
+  Value *products = host_apply(k, OP_MULI, count_within(k, u.triangle, u.rows, u.columns), u.depth);
+  Value *tiles[COUNT_OF(squares)], *least = NULL;
+  size_t count = 0;
+  for (; count < COUNT_OF(squares) && is_offered(t, squares[count].size); count++) {
+    tiles[count] = count_tiles(t, &u, squares[count].size);
+    Value *cycles = estimate_cycles(k, squares[count], tiles[count], u.depth);
+    Value *is_best = least ? build_compare(&k->host, AT_MOST, cycles, least) : NULL;
+    if (is_best)
+      is_best = build_binary(
+          &k->host, OP_ANDI, is_best,
+          build_compare(&k->host, AT_LEAST, u.depth, host_constant(k, squares[count].size)));
+    for (size_t i = 0; is_best && i <= count; i++)
+      tiles[i] = host_select(k, is_best, i == count ? tiles[i] : host_constant(k, 0),
+                             i == count ? host_constant(k, 0) : tiles[i]);
+    least = least ? host_select(k, is_best, cycles, least) : cycles;
+  }
+  bool ok = true;
+  for (size_t i = 0; ok && i < count; i++)
+    ok = launch_square(t, &u, squares[i].size, tiles[i], products);
+  return ok;
+}
