@@ -39,11 +39,20 @@ static double overlapped(double a, double b) { return cbrt(a * a * a + b * b * b
 
 /* What a step asks of L2 for a tile's `rows` of an operand that has `size`, in aligned lines. */
 static double requests(const Input *input, int rows, double size, double depth) {
-  double weight = input->alignment == LINE_BYTES ? 1 : input->alignment >= 32 ? 1.3 : 2.05;
+  double weight = input->alignment == LINE_BYTES ? 1 : input->alignment >= 32 ? 1.5 : 2.33;
   if (!input->mapped.transposed)
     return weight * fmin(rows, size);
   /* The short lines of a narrow operand all fall in a few slices of the cache. */
   return weight * (size < PANEL ? 2 : ceil(fmin(rows, size) / PANEL)) * fmin(depth, PANEL);
+}
+
+/* Neighbours that start together ask for the same lines of B at the same time, and are answered as
+ * one even without a cluster. */
+static int sharers_of_b(const Plan *plan, const Work *work) {
+  const Inputs *inputs = plan->context;
+  bool in_step =
+      work->waves == 1 && inputs->at[1].alignment == LINE_BYTES && work->largest.m > plan->bm;
+  return MAX(plan->cluster.down, in_step ? 2 : 1);
 }
 
 /* A step is bound by the tensor cores or the shared memory that feeds them, by the requests of its
@@ -52,44 +61,46 @@ static double estimate_step(const Gemm *g, const Plan *plan, const Work *work) {
   const Inputs *inputs = plan->context;
   const Extents *e = &work->largest;
   double rows = MAX(plan->bm, PANEL), bn = plan->bn;
-  double multiplying = fmax(0.96 * rows * bn / 32, 0.7 * (rows / 64 * (64 + bn) + plan->bm + bn));
+  double multiplying =
+      fmax(0.934 * rows * bn / 32, 0.715 * (rows / 64 * (64 + bn) + plan->bm + bn));
   /* Taking turns, nothing multiplies while short sums are added up. */
   multiplying *= inputs->short_sums && plan->ping_pong ? 1.6 : 1;
   double asked =
       requests(&inputs->at[0], plan->bm, e->m, e->depth) / plan->cluster.across +
-      requests(&inputs->at[1], plan->bn, e->n * g->products, e->depth) / plan->cluster.down;
+      requests(&inputs->at[1], plan->bn, e->n * g->products, e->depth) / sharers_of_b(plan, work);
   double busy = work->tiles / work->waves / g->k->target->processors;
-  return overlapped(overlapped(multiplying, asked * overlapped(0.8, 2.5 * busy)),
-                    overlapped(140, 1700.0 / plan->stages));
+  return overlapped(overlapped(multiplying, asked * overlapped(0.757, 2.2 * busy)),
+                    overlapped(98, 1540.0 / plan->stages)) +
+         (cluster_blocks(plan) > 1 ? 26 : 0);
 }
 
-/* Of one tile. A consumer that finishes it alone hides less latency, and less still with few
- * registers to spare. */
-static double estimate_epilogue(const Gemm *g, const Plan *plan, int sums) {
+/* A processor's time for its tiles. */
+static double estimate_tiles(const Gemm *g, const Plan *plan, const Work *work, int sums) {
   const Inputs *inputs = plan->context;
-  double storing = plan->split == 1 && inputs->result_alignment < 16 ? 0.16 : 0.08;
-  double op = !plan->ping_pong ? 0.009 : sums > 128 ? 0.037 : 0.03;
-  return MAX(plan->bm, PANEL) * plan->bn *
-         (plan->split > 1 ? storing : (storing + op * g->epilogue_ops) / g->products);
+  double products = work->steps * estimate_step(g, plan, work);
+  double results = (double)MAX(plan->bm, PANEL) * plan->bn / (plan->split > 1 ? 1 : g->products);
+  double storing = results * (plan->split == 1 && inputs->result_alignment < 16 ? 0.164 : 0.082);
+  /* A consumer that finishes a tile alone hides less latency, and less still with few registers. */
+  double op = !plan->ping_pong ? 0.011 : sums > 128 ? 0.037 : 0.03;
+  double epilogue = storing + (plan->split > 1 ? 0 : results * op * g->epilogue_ops);
+  /* A tile's stores go on while the next is multiplied. With ping-pong its whole epilogue does. */
+  double tile = plan->ping_pong
+                    ? fmax(overlapped(products, 1.38 * storing), (products + epilogue) / 2)
+                    : products + epilogue - 0.3 * storing;
+  return (work->waves - 1) * tile + products + (plan->ping_pong ? 0.92 : 1) * epilogue;
 }
 
 static double estimate(const Gemm *g, const Plan *plan) {
   const Inputs *inputs = plan->context;
   Resources resources = resources_of(g, plan);
   Work work = gemm_work(g, plan);
-  double products = work.steps * estimate_step(g, plan, &work);
-  double epilogue = estimate_epilogue(g, plan, resources.sums);
-  /* A tile's stores go on while the next is multiplied. With ping-pong its whole epilogue does. */
-  double tile = plan->ping_pong ? overlapped(products, 1.25 * epilogue)
-                                : products + epilogue - 0.028 * plan->bm * plan->bn / g->products;
   double written = plan->split > 1
                        ? 0
-                       : work.results * (inputs->result_alignment < 32 ? 1.8 : 1) *
+                       : work.results * (inputs->result_alignment < 32 ? 1.77 : 1) *
                              (double)element_bytes(operand_type(g->stores.at[0], 1)->element);
-  double start = 3050 + (cluster_blocks(plan) > 1 ? 50 : 0) - (resources.light ? 400 : 0);
-  return inputs->packing + start +
-         overlapped((work.waves - 1) * tile + products + epilogue,
-                    (work.a_bytes + work.b_bytes + written) / 1580);
+  return inputs->packing + (resources.light ? 2690 : 3110) +
+         overlapped(estimate_tiles(g, plan, &work, resources.sums),
+                    (work.a_bytes + work.b_bytes + written) / 1630);
 }
 
 static const GemmKernel hopper_kernel = {"wgmma", estimate, lower_hopper, .counts_in_int = true};

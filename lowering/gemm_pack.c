@@ -25,7 +25,7 @@ double estimate_pack(const Gemm *g, Operand operand, const Index *rows, const Ty
                      bool transposed) {
   double lines = typical_size(transposed ? g->depth : rows),
          length = typical_size(transposed ? rows : g->depth) * (double)element_bytes(element);
-  return 2050 + typical_size(copied_batches(g, operand)) * lines * fmax(length, PITCH_BYTES) / 730;
+  return 1990 + typical_size(copied_batches(g, operand)) * lines * fmax(length, PITCH_BYTES) / 715;
 }
 
 /* The copy's sizes and strides, innermost first. */

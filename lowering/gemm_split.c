@@ -24,7 +24,7 @@ Value *allocate_partials(const Gemm *g, int split) {
 double estimate_merge(const Gemm *g, int split) {
   double bytes = typical_size(slice_elements(g)) * split * (double)element_bytes(g->sum);
   bool starts_early = g->k->target->family == HOPPER;
-  return (starts_early ? 1730 : 4000) + 15 * split + bytes / (6.9 * g->k->target->processors);
+  return (starts_early ? 1460 : 4000) + 20 * split + bytes / (6.5 * g->k->target->processors);
 }
 
 /* The sums lie by slice, product, batch, row and column. */

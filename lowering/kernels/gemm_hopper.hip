@@ -266,7 +266,7 @@ template <class Problem> struct HopperGemm {
 
   // Issues one stage's products for some slabs, without waiting for them.
   template <int COUNT>
-  static DEVICE void multiply(Sum (&sums)[COUNT][BN / 2], const Stage &stage, int slab, bool add) {
+  static DEVICE void multiply(Sum (*sums)[BN / 2], const Stage &stage, int slab, bool add) {
     constexpr bool TRANSPOSED_A = Problem::TRANSPOSED_A, TRANSPOSED_B = Problem::TRANSPOSED_B;
     wgmma_fence();
     UNROLL
@@ -290,13 +290,19 @@ template <class Problem> struct HopperGemm {
       barrier_arrive(&shared.turn[consumer ^ 1]);
   }
 
-  DEVICE void sum_tile(Sums &sums, RingPosition<STAGES> &at, int steps, int consumer) const {
+  // A group's last tile may have `rows` for fewer slabs. The others' sums are never stored.
+  template <int COUNT = SLABS>
+  DEVICE void sum_tile(Sums &sums, RingPosition<STAGES> &at, int steps, int consumer,
+                       int rows) const {
+    if constexpr (Problem::CUTS_ROWS && COUNT > 1)
+      if (rows <= 64 * (first_slab(consumer) + COUNT - 1))
+        return sum_tile<COUNT - 1>(sums, at, steps, consumer, rows);
     int previous = 0;
     ROLLED
     for (int step = 0; step < steps; step++, at.advance()) {
       barrier_wait(&shared.full[at.stage], at.parity);
       // The sums are never cleared: the first wgmma overwrites.
-      multiply(sums, shared.stages[at.stage], first_slab(consumer), step > 0);
+      multiply<COUNT>(sums, shared.stages[at.stage], first_slab(consumer), step > 0);
       wgmma_wait<1>(); // This step's products stay in flight; the previous step's are done.
       if (step > 0)
         release(previous);
@@ -306,7 +312,7 @@ template <class Problem> struct HopperGemm {
     wgmma_wait<0>();
     release(previous);
     UNROLL
-    for (int i = 0; i < SLABS; i++)
+    for (int i = 0; i < COUNT; i++)
       wgmma_results_ready(sums[i]);
   }
 
@@ -322,7 +328,7 @@ template <class Problem> struct HopperGemm {
       barrier_wait(&shared.full[at.stage], at.parity);
       UNROLL
       for (int i = 0; i < SLABS; i++) {
-        multiply(latest, shared.stages[at.stage], first_slab(consumer) + i, false);
+        multiply<1>(latest, shared.stages[at.stage], first_slab(consumer) + i, false);
         wgmma_wait<0>();
         if (i == SLABS - 1)
           release(at.stage);
@@ -357,7 +363,7 @@ template <class Problem> struct HopperGemm {
       if constexpr (SHORT_SUMS)
         sum_tile_in_steps(sums, at, steps, consumer);
       else
-        sum_tile(sums, at, steps, consumer);
+        sum_tile(sums, at, steps, consumer, tile.row_end - tile.row);
       if (16 * (warp % 4) >= BM)
         continue;
 
