@@ -2,14 +2,17 @@
 #include "gemm.h"
 #include "dialects/product.h"
 
-static const Index *group_size(const Gemm *g, Operand operand, Ints dimensions) {
-  return point_product(g->k->algebra,
-                       point_select(g->k, kernel_shape(g->k, operand.value), dimensions));
+const Point *operand_shape(const Gemm *g, Operand operand) {
+  return operand.window ? window_shape(g->k, operand.window) : kernel_shape(g->k, operand.value);
 }
 
-const Point *operand_point(const Gemm *g, Operand operand, const Index *batch, const Index *row,
-                           const Index *column) {
-  const Point *shape = kernel_shape(g->k, operand.value);
+static const Index *group_size(const Gemm *g, Operand operand, Ints dimensions) {
+  return point_product(g->k->algebra, point_select(g->k, operand_shape(g, operand), dimensions));
+}
+
+static const Point *operand_place(const Gemm *g, Operand operand, const Index *batch,
+                                  const Index *row, const Index *column) {
+  const Point *shape = operand_shape(g, operand);
   const Index *at[MAX_RANK];
   for (size_t i = 0; i < shape->rank; i++)
     at[i] = index_constant(g->k->algebra, 0);
@@ -17,6 +20,19 @@ const Point *operand_point(const Gemm *g, Operand operand, const Index *batch, c
   point_spread(g->k, at, shape, operand.rows, row);
   point_spread(g->k, at, shape, operand.columns, column);
   return point_create(g->k->algebra, at, shape->rank);
+}
+
+const Point *operand_point(const Gemm *g, Operand operand, const Index *batch, const Index *row,
+                           const Index *column) {
+  const Point *place = operand_place(g, operand, batch, row, column);
+  return operand.window ? window_point(g->k, operand.window, operand.port, place) : place;
+}
+
+Bounds operand_bounds(const Gemm *g, Operand operand, const Index *batch, const Index *row,
+                      const Index *column) {
+  return operand_is_guarded(operand)
+             ? window_bounds(g->k, operand.window, operand_place(g, operand, batch, row, column))
+             : (Bounds){0};
 }
 
 /* Binds each product's sums to this place in its result, and follows them to the stores. */
@@ -61,7 +77,8 @@ static bool split_strides(const Gemm *g, Address address, Axes axes, Matrix *mat
 bool operand_matrix(const Gemm *g, Operand operand, Matrix *matrix) {
   Axes axes = axes_create(g, group_size(g, operand, operand.rows), g->depth);
   Address address;
-  return trace_load(g->k, operand.value,
+  return !operand_is_guarded(operand) &&
+         trace_load(g->k, operand.value,
                     operand_point(g, operand, axes.batch, axes.row, axes.column), &address) &&
          split_strides(g, address, axes, matrix);
 }
@@ -129,7 +146,7 @@ static Ints dimension_range(Module *m, size_t first, size_t count) {
   return ints_intern(m, (Ints){dimensions, count});
 }
 
-static void measure(Gemm *g) {
+void gemm_measure(Gemm *g) {
   g->batches = group_size(g, g->b[0], g->b[0].batch);
   g->m = group_size(g, g->a, g->a.rows);
   g->n = group_size(g, g->b[0], g->b[0].rows);
@@ -154,7 +171,7 @@ static void orient(Gemm *g, int a_side) {
     *(side == a_side ? &g->result.rows : &g->result.columns) =
         dimension_range(m, next, product.free[side].count);
   }
-  measure(g);
+  gemm_measure(g);
 }
 
 static void batch_into_rows(Module *m, Operand *operand) {
@@ -179,7 +196,7 @@ static void stack_batches(Gemm *g) {
   batch_into_rows(g->k->m, &tall.a);
   batch_into_rows(g->k->m, &tall.result);
   tall.b[0].batch = tall.b[1].batch = (Ints){0};
-  measure(&tall);
+  gemm_measure(&tall);
   if (operand_matrix(&tall, tall.a, &matrix) && result_matrix(&tall, &matrix))
     *g = tall;
 }
@@ -207,7 +224,7 @@ static void survey_epilogue(Gemm *g, Map *seen, const Value *value) {
       survey_epilogue(g, seen, op_operand(op, i));
 }
 
-Gemm gemm_read(Kernel *k, Op *first, Op *second, OpList stores) {
+Gemm gemm_begin(Kernel *k, Op *first, Op *second, OpList stores) {
   Gemm g = {k,
             1 + (second != NULL),
             {first, second},
@@ -217,18 +234,37 @@ Gemm gemm_read(Kernel *k, Op *first, Op *second, OpList stores) {
   Map seen = {0};
   for (size_t i = 0; i < stores.count; i++)
     survey_epilogue(&g, &seen, op_operand(stores.at[i], 0));
+  return g;
+}
+
+void gemm_complete(Gemm *g) {
+  Algebra *a = g->k->algebra;
+  gemm_measure(g);
+  const Index *sizes[] = {group_size(g, g->result, g->result.batch), g->m, g->n, g->depth};
+  g->flops = index_scale(a, point_product(a, point_create(a, sizes, COUNT_OF(sizes))),
+                         (g->sum->kind == TYPE_COMPLEX ? 8 : 2) * (int64_t)g->products);
+  PUSH(g->k->arena, g->extents,
+       (Extents){typical_size(g->batches), typical_size(g->m), typical_size(g->n),
+                 typical_size(g->depth)});
+}
+
+Gemm gemm_read(Kernel *k, Op *first, Op *second, OpList stores) {
+  Gemm g = gemm_begin(k, first, second, stores);
   orient(&g, second && op_operand(first, LHS) != op_operand(second, LHS) ? RHS : LHS);
   if (!second && first->kind != OP_RAGGED_GEMM && result_runs_along(&g, ROWS) &&
       !result_runs_along(&g, COLUMNS))
     orient(&g, RHS);
   if (g.a.batch.count)
     stack_batches(&g);
-  Algebra *a = k->algebra;
-  g.flops =
-      index_scale(a, index_multiply(a, point_product(a, kernel_shape(k, first->results)), g.depth),
-                  (g.sum->kind == TYPE_COMPLEX ? 8 : 2) * (int64_t)g.products);
-  PUSH(k->arena, g.extents,
-       (Extents){typical_size(g.batches), typical_size(g.m), typical_size(g.n),
-                 typical_size(g.depth)});
+  gemm_complete(&g);
+  return g;
+}
+
+Gemm gemm_again(const Gemm *first) {
+  Gemm g = *first;
+  g.k = kernel_again(first->k);
+  g.scheduler = &dense_scheduler;
+  g.partials = NULL;
+  gemm_measure(&g);
   return g;
 }

@@ -2,10 +2,12 @@
  *
  *   gemm.c reads it ─▶ gemm_plan.c chooses a kernel ─▶ gemm_hopper.c or gemm_portable.c lowers it
  *
- * Grouped and ragged gemms are the same kernels with another scheduler. */
+ * Grouped and ragged gemms are the same kernels with another scheduler, and convolutions are the
+ * same with operands that are seen through a window. */
 #pragma once
 
 #include "space.h"
+#include "window.h"
 
 /* Where an operand or a result lies, if strides can say so. Its rows are m, or n for B. */
 typedef struct Matrix {
@@ -17,6 +19,8 @@ typedef struct Matrix {
 typedef struct Operand {
   Value *value;
   Ints batch, rows, columns;
+  const Window *window; /* If set, they are its virtual dimensions, */
+  int port;             /* and this is which of the convolution's the value is. */
 } Operand;
 
 typedef struct Gemm Gemm;
@@ -61,6 +65,20 @@ struct Gemm {
 
 /* `second` may be NULL. */
 Gemm gemm_read(Kernel *k, Op *first, Op *second, OpList stores);
+/* Its first and last steps, for whoever sets the operands in between. */
+Gemm gemm_begin(Kernel *k, Op *first, Op *second, OpList stores);
+void gemm_complete(Gemm *g);
+/* Works the four sizes out from the operands. */
+void gemm_measure(Gemm *g);
+/* The same gemm, for a further launch. */
+Gemm gemm_again(const Gemm *first);
+const Point *operand_shape(const Gemm *g, Operand operand);
+/* What must hold for an element to exist. Where it does not, it is zero. */
+Bounds operand_bounds(const Gemm *g, Operand operand, const Index *batch, const Index *row,
+                      const Index *column);
+static inline bool operand_is_guarded(Operand operand) {
+  return operand.window && !operand.port && window_is_guarded(operand.window);
+}
 const Point *operand_point(const Gemm *g, Operand operand, const Index *batch, const Index *row,
                            const Index *column);
 bool operand_matrix(const Gemm *g, Operand operand, Matrix *matrix);
@@ -98,6 +116,7 @@ struct Plan {
   Cluster cluster;
   bool ping_pong;
   const void *context; /* The kernel's. */
+  const Index *depth;  /* If the kernel pads the gemm's. */
   int split;
   double cycles;
 };
@@ -117,6 +136,12 @@ static inline int stranded_processors(const Plan *plan) {
 /* Each adds the tilings that can compute the gemm. The portable family always has some. */
 void offer_portable(const Gemm *g, Plans *plans);
 void offer_hopper(const Gemm *g, Plans *plans);
+void offer_halo(const Gemm *g, Plans *plans);
+
+/* A symbolic size must be one that the kernel's assumptions bound. */
+static inline bool fits_int(const Index *size) {
+  return size->count && index_highest(size) <= ASSUMED_HIGHEST;
+}
 
 /* What a plan's tiles come to. Each slice of k counts as a tile. */
 typedef struct Work {

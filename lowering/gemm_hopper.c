@@ -1,5 +1,6 @@
 /* Generates the Hopper family's problem. */
 #include "gemm_hopper.h"
+#include "ir/buffer.h"
 
 enum { THREADS = 384, SUMS_IN_PATCH = 32 };
 
@@ -8,26 +9,43 @@ static void define_inputs(const Gemm *g, const Inputs *inputs, Resources r) {
   const Input *a = inputs->at, *b = a + 1;
   kernel_printf(k, "  static constexpr int B_LINES = %d, BOX_A = %d, BOX_B = %d;\n", r.b_lines,
                 r.box_a, r.box_b);
-  kernel_printf(k, "  using A = %s;\n  using B = %s;\n  using Loader = MatrixLoader<Problem>;\n",
-                a->multiplied, b->multiplied);
+  kernel_printf(k, "  using A = %s;\n  using B = %s;\n", a->multiplied, b->multiplied);
   kernel_printf(k, "  static constexpr bool TRANSPOSED_A = %s, TRANSPOSED_B = %s;\n",
                 bool_text(a->mapped.transposed), bool_text(b->mapped.transposed));
-  kernel_printf(k, "  DEVICE Mapped a(int batch) const { return %s; }\n",
-                mapped_code(g, &a->mapped, r.box_a, READ));
-  const char *first = mapped_code(g, &b[0].mapped, r.box_b, READ);
+  if (inputs->unfolds)
+    define_unfolding(g, inputs, r.box_a);
+  else
+    kernel_printf(k,
+                  "  using Loader = MatrixLoader<Problem>;\n"
+                  "  DEVICE Mapped a(int batch) const { return %s; }\n",
+                  mapped_code(g, &a->mapped, r.box_a, READ));
+  Gemm view = view_of_input(g, inputs, 1);
+  const char *first = mapped_code(&view, &b[0].mapped, r.box_b, READ);
   kernel_printf(k, "  DEVICE Mapped b(int product, int batch) const { return %s; }\n",
                 g->products == 1 ? first
                                  : format(k->arena, "product ? %s : %s",
                                           mapped_code(g, &b[1].mapped, r.box_b, READ), first));
 }
 
-static void define_output_pointer(const Gemm *g) {
-  Kernel *k = g->k;
-  Algebra *a = k->algebra;
-  Scope *s = scope_create(k, NULL, 1);
+static Address row_start(const Gemm *g) {
+  Algebra *a = g->k->algebra;
   Address address;
   result_address(g, index_variable(a, "batch", g->batches, 1), index_variable(a, "row", g->m, 1),
                  index_constant(a, 0), &address);
+  return address;
+}
+
+/* Whether each row of the result starts and ends on a multiple of 16 bytes. */
+static bool has_aligned_rows(const Gemm *g) {
+  Address address = row_start(g);
+  return buffer_alignment(address.buffer) == 16 && index_alignment(address.offset, 8) == 8 &&
+         index_alignment(g->n, 8) == 8;
+}
+
+static void define_output_pointer(const Gemm *g) {
+  Kernel *k = g->k;
+  Scope *s = scope_create(k, NULL, 1);
+  Address address = row_start(g);
   text_printf(&s->after, "return %s + (%s) + column;\n", kernel_parameter(k, address.buffer, WRITE),
               index_code(s, address.offset).text);
   scope_define(s, "Result *output(int batch, int row, int column)");
@@ -39,9 +57,10 @@ static void define_output(const Gemm *g, bool patches) {
   bool by_tma = patches && map_result(g, &result);
   kernel_printf(k, "  using Result = %s;\n  static constexpr Output OUTPUT = %s;\n",
                 stored_type(k, operand_type(g->stores.at[0], 1)->element),
-                by_tma    ? "PATCHES_BY_TMA"
-                : patches ? "PATCHES_BY_THREADS"
-                          : "FROM_REGISTERS");
+                by_tma                ? "PATCHES_BY_TMA"
+                : !patches            ? "FROM_REGISTERS"
+                : has_aligned_rows(g) ? "PATCHES_BY_CHUNKS"
+                                      : "PATCHES_BY_THREADS");
   if (by_tma)
     kernel_printf(k, "  DEVICE Mapped out(int batch) const { return %s; }\n",
                   mapped_code(g, &result, PATCH_ROWS, WRITE));
@@ -63,13 +82,24 @@ static Value *block_count(const Gemm *g, const Plan *plan, Value *tiles) {
   return host_apply(k, OP_MULI, host_apply(k, OP_CEILDIVSI, tiles, waves), cluster);
 }
 
+static bool pack_input(const Gemm *g, Inputs *inputs, int which) {
+  Input *input = &inputs->at[which];
+  Gemm view = view_of_input(g, inputs, which);
+  if (!lower_pack(&view, which, input->element, input->copied_transposed, &input->mapped))
+    return false;
+  if (inputs->unfolds && !which) {
+    map_copied_image(g, &input->mapped.boxed);
+    input->mapped.transposed = g->a.window->transposed;
+  }
+  return true;
+}
+
 bool lower_hopper(Gemm *g, const Plan *plan) {
   Kernel *k = g->k;
   Inputs inputs = *(const Inputs *)plan->context;
   for (int i = 0; i <= g->products; i++) {
     Input *input = &inputs.at[i];
-    if (input->packed &&
-        !lower_pack(g, i, input->element, input->mapped.transposed, &input->mapped))
+    if (input->packed && !pack_input(g, &inputs, i))
       return false;
     input->mapped.boxed.tf32 = string_is(input->multiplied, "tf32");
   }

@@ -8,14 +8,16 @@ enum { PANEL = 64, LINE_BYTES = 128, PATCH_ROWS = 16 };
 typedef struct Input {
   const Type *element;
   const char *multiplied; /* wgmma's name for it. */
-  bool packed;
+  bool packed, copied_transposed;
   Mapped mapped;
   int64_t alignment; /* Of its lines in bytes, up to a whole one. */
 } Input;
 
 /* What holds for every plan. It is their context. */
 typedef struct Inputs {
-  Input at[3]; /* A, and each B. */
+  Input at[3];        /* A, and each B. */
+  bool unfolds;       /* TMA gathers A from a convolution's input. */
+  const Index *depth; /* With the zeros that this adds. */
   bool short_sums;
   double packing;            /* In cycles. */
   bool result_takes_patches; /* It has 16 bits and contiguous rows. */
@@ -24,6 +26,18 @@ typedef struct Inputs {
 
 /* gemm_hopper_inputs.c. False if wgmma cannot compute this gemm. */
 bool survey_inputs(const Gemm *g, Inputs *inputs);
+
+/* convolution_hopper.c */
+
+/* False if TMA cannot follow the window. Needs the inputs' types. */
+bool plan_unfolding(const Gemm *g, Inputs *inputs);
+/* The gemm whose operand is what memory holds for that input. */
+Gemm view_of_input(const Gemm *g, const Inputs *inputs, int which);
+/* Describes the convolution's input where it is, or else its packed copy. */
+bool map_image(const Gemm *g, Boxed *boxed);
+void map_copied_image(const Gemm *g, Boxed *boxed);
+/* Defines what kernels/convolution_loader.hip asks of the problem. */
+void define_unfolding(const Gemm *g, const Inputs *inputs, int box_pixels);
 
 /* gemm_hopper_plans.c */
 

@@ -110,9 +110,10 @@ static bool suits(const Gemm *g, const Plan *plan, Resources resources) {
   const Inputs *inputs = plan->context;
   const Input *a = inputs->at, *b = a + 1;
   int columns = plan->bn / g->products;
-  /* An epilogue that stores from its registers needs some of them for addresses. */
-  return resources.sums <= (g->stores.count == 1 ? 192 : 128) &&
-         (plan->bm >= PANEL || !a->mapped.transposed) && (columns == 16 || columns % 32 == 0) &&
+  /* An epilogue needs registers for what it loads, and for the addresses of further stores. */
+  int most_sums = g->stores.count > 1 ? 128 : g->epilogue_loads && !inputs->short_sums ? 160 : 192;
+  return resources.sums <= most_sums && (plan->bm >= PANEL || !a->mapped.transposed) &&
+         (columns == 16 || columns % 32 == 0) &&
          (!b->mapped.transposed || columns % PANEL == 0 || (g->products == 1 && columns > PANEL)) &&
          resources.box_a % 8 == 0 && resources.box_b % 8 == 0;
 }
@@ -159,6 +160,7 @@ void offer_hopper(const Gemm *g, Plans *plans) {
     for (size_t j = 0; j < COUNT_OF(tiles[i].bn) && tiles[i].bn[j]; j++)
       offer_clusters(g,
                      (Plan){&hopper_kernel, tiles[i].bm, tiles[i].bn[j], bk, .fewest_stages = 2,
-                            .ping_pong = tiles[i].ping_pong, .context = inputs},
+                            .ping_pong = tiles[i].ping_pong, .context = inputs,
+                            .depth = inputs->depth},
                      plans);
 }

@@ -2,12 +2,14 @@
 #include "ir/scalar.h"
 #include "portable.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 /* A loader's point, and the variable in it that counts k. */
 typedef struct Place {
   const Point *point;
   const Index *k;
+  Bounds bounds;
 } Place;
 
 static Place loader_place(const Gemm *g, Scope *s, Operand operand, const Index *rows,
@@ -17,8 +19,27 @@ static Place loader_place(const Gemm *g, Scope *s, Operand operand, const Index 
   const Index *row =
       reading.transposed ? scope_axis(s, "row", rows) : index_variable(a, "row", rows, 1);
   const Index *k = index_variable(a, "k", g->depth, reading.transposed ? 1 : s->run);
-  return (Place){
-      operand_point(g, operand, batch, row, reading.transposed ? k : index_add(a, k, s->lane)), k};
+  const Index *column = reading.transposed ? k : index_add(a, k, s->lane);
+  return (Place){operand_point(g, operand, batch, row, column), k,
+                 operand_bounds(g, operand, batch, row, column)};
+}
+
+static bool lanes_agree(const Scope *s, Bounds bounds) {
+  for (size_t i = 0; i < bounds.count; i++)
+    if (index_depends_on(s->k->algebra, bounds.at[i].value, s->lane))
+      return false;
+  return true;
+}
+
+/* Without a sign, one comparison tests both ends. */
+static void return_zeros_outside(Scope *s, Bounds bounds) {
+  Text outside = {.arena = s->k->arena};
+  for (const Bound *bound = bounds.at; bound < bounds.at + bounds.count; bound++)
+    text_printf(&outside, "%s%s(%s) >= %" PRId64, outside.length ? " || " : "",
+                MAX(index_magnitude(bound->value), bound->end) > INT32_MAX ? "u64" : "u32",
+                index_code(s, bound->value).text, bound->end);
+  if (outside.length)
+    text_printf(&s->before, "if (%s) return {};\n", text_string(&outside));
 }
 
 typedef struct Search {
@@ -57,26 +78,24 @@ static Address largest_load(Kernel *k, Value *value, const Point *point) {
   return search.largest;
 }
 
-static Address operand_load(const Gemm *g, Scope *s, Operand operand, const Index *rows,
-                            Reading reading) {
-  return largest_load(g->k, operand.value, loader_place(g, s, operand, rows, reading).point);
-}
-
 /* What that buffer holds, or the gemm's element if there is none. */
 static const Type *raw_type(const Gemm *g, Operand operand, const Index *rows) {
-  Value *buffer =
-      operand_load(g, scope_create(g->k, NULL, 1), operand, rows, (Reading){false, 1}).buffer;
+  Place place = loader_place(g, scope_create(g->k, NULL, 1), operand, rows, (Reading){false, 1});
+  Value *buffer = largest_load(g->k, operand.value, place.point).buffer;
   return buffer ? buffer->type->element : g->element;
 }
 
 /* How many bytes of such a run one access can take, or 0 if they do not lie side by side. */
 static int64_t run_access(const Gemm *g, Operand operand, const Index *rows, Reading reading) {
   Scope *s = scope_create(g->k, NULL, reading.run);
-  Address address = operand_load(g, s, operand, rows, reading);
+  Place place = loader_place(g, s, operand, rows, reading);
+  Address address = largest_load(g->k, operand.value, place.point);
   const Index *first;
   int64_t bytes;
-  return address.buffer && address_is_run(g->k, address, s->lane, s->run, &first, &bytes) ? bytes
-                                                                                          : 0;
+  return address.buffer && lanes_agree(s, place.bounds) &&
+                 address_is_run(g->k, address, s->lane, s->run, &first, &bytes)
+             ? bytes
+             : 0;
 }
 
 /* Whether the next row is nearer in memory than the next k. Only the first of each is compared,
@@ -116,7 +135,9 @@ void define_loader(const Gemm *g, const char *name, Operand operand, const Index
                    Reading reading) {
   Kernel *k = g->k;
   Scope *s = scope_create(k, NULL, reading.run);
-  emit_operand(s, operand.value, loader_place(g, s, operand, rows, reading).point, g->element);
+  Place place = loader_place(g, s, operand, rows, reading);
+  return_zeros_outside(s, place.bounds);
+  emit_operand(s, operand.value, place.point, g->element);
   scope_define(
       s, format(k->arena, "Run<Element, %d> %s(Int batch, Int row, Int k)", reading.run, name));
 }
@@ -144,6 +165,7 @@ typedef struct Sources {
   const Index *k, *lane_of_k;
   Scope *prepare;
   Text members; /* Of Fixed. */
+  bool is_guarded;
 } Sources;
 
 static bool take_load(Scope *s, Address address, Code *code) {
@@ -153,7 +175,7 @@ static bool take_load(Scope *s, Address address, Code *code) {
     *code = lane_code(s, "fetched");
     return true;
   }
-  if (index_depends_on(k->algebra, address.offset, sources->k) ||
+  if (sources->is_guarded || index_depends_on(k->algebra, address.offset, sources->k) ||
       index_depends_on(k->algebra, address.offset, sources->lane_of_k))
     return false;
   const char *name = kernel_name(k, "load");
@@ -177,10 +199,14 @@ void define_feed(const Gemm *g, const char *name, Operand operand, const Index *
                      place.k,
                      reading.transposed ? place.k : fetch->lane,
                      prepare,
-                     {k->arena}};
+                     {k->arena},
+                     place.bounds.count};
   const char *raw = stored_type(k, raw_type(g, operand, rows));
   text_printf(&prepare->before, "%s::Fixed fixed;\n", name);
   text_append(&prepare->after, "return fixed;\n");
+  return_zeros_outside(fetch, place.bounds);
+  if (feed.computes)
+    return_zeros_outside(make, place.bounds);
   if (sources.fetched.buffer) {
     scope_return(fetch, raw, emit_load(fetch, sources.fetched));
     make->intercept = take_load;

@@ -5,7 +5,7 @@ static bool map_at(const Gemm *g, Operand operand, const Index *rows, const Inde
                    size_t cut, Mapped *mapped) {
   Kernel *k = g->k;
   Algebra *a = k->algebra;
-  const Point *batch = point_select(k, kernel_shape(k, operand.value), operand.batch);
+  const Point *batch = point_select(k, operand_shape(g, operand), operand.batch);
   const Index *inner = point_product(a, point_create(a, batch->at + cut, batch->rank - cut));
   int row = !mapped->transposed, column = mapped->transposed;
   const Index *axes[4],
@@ -35,8 +35,8 @@ static bool map_batches(const Gemm *g, Operand operand, const Index *rows, const
 }
 
 bool map_operand(const Gemm *g, Operand operand, const Index *rows, Mapped *mapped) {
-  return map_batches(g, operand, rows, g->depth, false, mapped) ||
-         map_batches(g, operand, rows, g->depth, true, mapped);
+  return !operand_is_guarded(operand) && (map_batches(g, operand, rows, g->depth, false, mapped) ||
+                                          map_batches(g, operand, rows, g->depth, true, mapped));
 }
 
 /* A TMA store stops at the end of a row only to the nearest 16 bytes. */

@@ -21,6 +21,9 @@ const char *mapped_code(const Gemm *g, const Mapped *mapped, int rows, Access ac
 
 /* Whether a copy of the operand is quickest made with its rows contiguous. */
 bool packs_transposed(const Gemm *g, Operand operand, const Index *rows);
+/* The size of a copy, where `size` says what a symbolic size is taken for. */
+double packed_bytes(const Gemm *g, Operand operand, const Index *rows, const Type *element,
+                    bool transposed, double (*size)(const Index *));
 /* What a copy adds to the time, in cycles. */
 double estimate_pack(const Gemm *g, Operand operand, const Index *rows, const Type *element,
                      bool transposed);

@@ -21,11 +21,16 @@ bool packs_transposed(const Gemm *g, Operand operand, const Index *rows) {
   return choose_reading(&trial, operand, rows).transposed;
 }
 
+double packed_bytes(const Gemm *g, Operand operand, const Index *rows, const Type *element,
+                    bool transposed, double (*size)(const Index *)) {
+  double length = size(transposed ? rows : g->depth) * (double)element_bytes(element);
+  return size(copied_batches(g, operand)) * size(transposed ? g->depth : rows) *
+         ceil(length / PITCH_BYTES) * PITCH_BYTES;
+}
+
 double estimate_pack(const Gemm *g, Operand operand, const Index *rows, const Type *element,
                      bool transposed) {
-  double lines = typical_size(transposed ? g->depth : rows),
-         length = typical_size(transposed ? rows : g->depth) * (double)element_bytes(element);
-  return 1990 + typical_size(copied_batches(g, operand)) * lines * fmax(length, PITCH_BYTES) / 715;
+  return 1990 + packed_bytes(g, operand, rows, element, transposed, typical_size) / 715;
 }
 
 /* The copy's sizes and strides, innermost first. */
@@ -53,7 +58,7 @@ static void define_count(Kernel *k, const char *name, const Index *count) {
 
 static bool launch_copy(const Gemm *first, int which, const Type *element, bool transposed,
                         Value *copy) {
-  Gemm g = gemm_read(kernel_again(first->k), first->dots[0], first->dots[1], first->stores);
+  Gemm g = gemm_again(first);
   Kernel *k = g.k;
   g.element = element;
   Operand operand = which ? g.b[which - 1] : g.a;

@@ -15,6 +15,19 @@ static double usable_processors(const Gemm *g, const Plan *plan) {
   return g->k->target->processors - stranded_processors(plan);
 }
 
+static const Index *plan_depth(const Gemm *g, const Plan *plan) {
+  return plan->depth ? plan->depth : g->depth;
+}
+
+/* A window comes back to the same elements of its input. */
+static double a_elements(const Gemm *g, const Extents *e) {
+  double visits = e->count * e->m * e->depth;
+  return g->a.window
+             ? fmin(visits,
+                    typical_size(point_product(g->k->algebra, kernel_shape(g->k, g->a.value))))
+             : visits;
+}
+
 Work gemm_work(const Gemm *g, const Plan *plan) {
   Work work = {0};
   for (const Extents *e = g->extents.at; e < g->extents.at + g->extents.count; e++) {
@@ -23,11 +36,12 @@ Work gemm_work(const Gemm *g, const Plan *plan) {
     down = g->scheduler->cuts_rows ? fmax(down + 0.5, fmin(e->m, 1)) : ceil(down);
     double tiles = e->count * down * ceil(n / (plan->bn * plan->cluster.across)) *
                    cluster_blocks(plan) * plan->split;
-    double steps = ceil(ceil(e->depth / plan->bk) / plan->split);
+    double steps =
+        ceil(ceil((plan->depth ? typical_size(plan->depth) : e->depth) / plan->bk) / plan->split);
     work.tiles += tiles;
     work.steps += tiles * steps;
     work.most_steps = fmax(work.most_steps, steps);
-    work.a_bytes += e->count * e->m * e->depth * operand_bytes(g->a);
+    work.a_bytes += a_elements(g, e) * operand_bytes(g->a);
     work.b_bytes += e->count * n * e->depth * operand_bytes(g->b[0]);
     work.results += e->count * e->m * e->n;
     work.largest = (Extents){1, fmax(work.largest.m, e->m), fmax(work.largest.n, e->n),
@@ -44,7 +58,7 @@ Work gemm_work(const Gemm *g, const Plan *plan) {
 
 static bool can_split(const Gemm *g, const Plan *plan, int64_t split) {
   return split == 1 || (g->scheduler == &dense_scheduler && split > 1 && split <= MOST_SLICES &&
-                        split <= ceil_divide(index_highest(g->depth), plan->bk) &&
+                        split <= ceil_divide(index_highest(plan_depth(g, plan)), plan->bk) &&
                         partial_bytes(g, (int)split) <= MOST_PARTIAL_BYTES);
 }
 
@@ -53,7 +67,7 @@ static void add_splits(const Gemm *g, Plan plan, Plans *plans) {
   static const double fills[] = {0.125, 0.25, 0.5, 1, 2, 3, 4};
   plan.split = 1;
   double filling = usable_processors(g, &plan) / fmax(gemm_work(g, &plan).tiles, 1);
-  double steps = ceil(typical_size(g->depth) / plan.bk);
+  double steps = ceil(typical_size(plan_depth(g, &plan)) / plan.bk);
   int64_t splits[2 + COUNT_OF(fills)] = {1, tuned_split(g)};
   for (size_t i = 0; i < COUNT_OF(fills); i++) {
     double most = fmax(floor(fmin(fmin(fills[i] * filling, steps), MOST_SLICES)), 1);
@@ -78,6 +92,7 @@ static const Plan *choose_plan(const Gemm *g) {
   if (k->target->family == HOPPER)
     offer_hopper(g, &tilings);
   offer_portable(g, &tilings);
+  offer_halo(g, &tilings);
   for (size_t i = 0; i < tilings.count; i++)
     add_splits(g, tilings.at[i], &plans);
   if (!apply_tuning(g, &plans))
@@ -139,14 +154,14 @@ Value *gemm_declare(const Gemm *g, const Plan *plan) {
                 plan->bn, plan->bk, plan->stages);
   kernel_printf(k, "  static constexpr int PRODUCTS = %d, CLUSTER = %d, ACROSS = %d, SPLIT = %d;\n",
                 g->products, cluster_blocks(plan), plan->cluster.across, plan->split);
-  kernel_printf(k,
-                "  static constexpr bool WHOLE_ROWS = %s, WHOLE_COLUMNS = %s, WHOLE_STEPS = %s;\n",
-                bool_text(!g->scheduler->cuts_rows && is_multiple(g->m, rows)),
-                bool_text(is_multiple(g->n, columns)), bool_text(is_multiple(g->depth, plan->bk)));
+  kernel_printf(
+      k, "  static constexpr bool WHOLE_ROWS = %s, WHOLE_COLUMNS = %s, WHOLE_STEPS = %s;\n",
+      bool_text(!g->scheduler->cuts_rows && is_multiple(g->m, rows)),
+      bool_text(is_multiple(g->n, columns)), bool_text(is_multiple(plan_depth(g, plan), plan->bk)));
   define_size(k, "batches", g->batches);
   define_size(k, "m", g->m);
   define_size(k, "n", g->n);
-  define_size(k, "k", g->depth);
+  define_size(k, "k", plan_depth(g, plan));
   if (g->partials)
     kernel_printf(k, "  int slice;\n  DEVICE Problem part(int i) const {\n    Problem p = *this;\n"
                      "    p.slice = i;\n    return p;\n  }\n");
@@ -172,7 +187,7 @@ bool gemm_launch(const Gemm *g, const Plan *plan, Launch launch) {
     text_printf(&choice, ", %zu groups", g->extents.count);
   else if (g->scheduler->cuts_rows)
     text_append(&choice, ", ragged");
-  launch.name = "gemm";
+  launch.name = g->a.window ? "convolution" : "gemm";
   launch.choice = text_string(&choice);
   launch.flops = g->flops;
   launch.cluster = cluster_blocks(plan);

@@ -25,5 +25,7 @@ static inline int feed_rows(const Gemm *g, const Plan *plan, int side) {
   return side ? plan->bn / g->products : plan->bm;
 }
 
+/* The type in which a matrix instruction takes the operands, or NULL. */
+const Type *matrix_element(const Gemm *g);
 double estimate_portable(const Gemm *g, const Plan *plan);
 bool lower_portable(Gemm *g, const Plan *plan);

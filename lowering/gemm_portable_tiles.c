@@ -18,8 +18,7 @@ enum { MOST_STAGE_BYTES = 40 * 1024, MOST_UNROLLED_PRODUCTS = 2048 };
 
 static int float_width(const Type *type) { return type->format ? type->format->bits : 0; }
 
-/* The type in which a matrix instruction takes the operands, or NULL. */
-static const Type *matrix_element(const Gemm *g) {
+const Type *matrix_element(const Gemm *g) {
   Module *m = g->k->m;
   Family family = g->k->target->family;
   const Type *a = g->a.value->type->element, *b = g->b[0].value->type->element;

@@ -59,7 +59,7 @@ static int lanes_for(const Gemm *g, int split, int run) {
 }
 
 bool lower_merge(const Gemm *first, int split) {
-  Gemm g = gemm_read(kernel_again(first->k), first->dots[0], first->dots[1], first->stores);
+  Gemm g = gemm_again(first);
   Kernel *k = g.k;
   int run = (int)index_alignment(g.n, LONGEST_RUN), lanes = lanes_for(&g, split, run);
   const char *sum = stored_type(k, g.sum);

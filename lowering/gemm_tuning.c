@@ -15,8 +15,11 @@ const Attr *tuning_of(const Gemm *g, const Plan *plan) {
                     {"stages", attr_i64(m, plan->stages)});
 }
 
-/* One that names another target is not about this kernel. */
+/* One that names another target is not about this kernel, nor is any about a convolution's phases
+ * that have nothing to multiply. */
 static const Attr *tuning_asked(const Gemm *g) {
+  if (g->a.window && !g->depth->count)
+    return NULL;
   const Attr *tuning = op_attr(g->dots[0], "tuning");
   tuning = tuning || !g->dots[1] ? tuning : op_attr(g->dots[1], "tuning");
   const Attr *target = dictionary_get(tuning, "target");

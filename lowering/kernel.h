@@ -147,4 +147,5 @@ bool lower_loop(Kernel *k);
 bool lower_reduction(Kernel *k);
 bool lower_triangular(Kernel *k);
 bool lower_gemm(Kernel *k);
+bool lower_convolution(Kernel *k);
 bool lower_attention(Kernel *k);

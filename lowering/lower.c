@@ -20,8 +20,7 @@ static bool lower_kernel(Kernel *k) {
   find_needs(k);
   switch (fusion_kind(k->fusion)) {
   case FUSION_GEMM: return lower_gemm(k);
-  case FUSION_CONVOLUTION:
-    return op_error(k->m, k->fusion, "holds a convolution, which has no kernel");
+  case FUSION_CONVOLUTION: return lower_convolution(k);
   case FUSION_ATTENTION: return lower_attention(k);
   case FUSION_TRIANGULAR: return lower_triangular(k);
   case FUSION_REDUCTION: return lower_reduction(k);

@@ -71,6 +71,10 @@ bool box_address(Kernel *k, Address address, const Point *axes, const Point *siz
   return box_strides(k, boxed, address.offset);
 }
 
+static const Attr *optional_list(Module *m, Ints list) {
+  return list.count ? attr_dense_array(m, 64, list) : NULL;
+}
+
 static Value *build_map(Kernel *k, const Boxed *boxed, Ints shape) {
   Module *m = k->m;
   Value *operands[1 + 2 * MAX_MAP_RANK] = {boxed->buffer};
@@ -84,7 +88,10 @@ static Value *build_map(Kernel *k, const Boxed *boxed, Ints shape) {
                      type_tensor_map(m),
                      DICTIONARY(m, {"box", attr_dense_array(m, 64, shape)},
                                 {"offset", boxed->offset ? attr_i64(m, boxed->offset) : NULL},
-                                {"tf32", boxed->tf32 ? attr_unit(m) : NULL}));
+                                {"tf32", boxed->tf32 ? attr_unit(m) : NULL},
+                                {"lower", optional_list(m, boxed->lower)},
+                                {"upper", optional_list(m, boxed->upper)},
+                                {"steps", optional_list(m, boxed->steps)}));
 }
 
 const char *box_parameter(Kernel *k, const Boxed *boxed, Ints shape, Access access) {

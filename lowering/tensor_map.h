@@ -11,6 +11,7 @@ typedef struct Boxed {
   const Index *sizes[MAX_MAP_RANK], *strides[MAX_MAP_RANK];
   int64_t offset;
   bool tf32;                 /* Copies round f32 elements to tf32. */
+  Ints lower, upper, steps;  /* Of the spatial axes, for im2col. */
   const Index *table_offset; /* In a kernel with a table, whose rows each have their own offset. */
 } Boxed;
 

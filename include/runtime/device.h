@@ -31,6 +31,7 @@ typedef struct TensorMap {
   char *address;
   int rank;
   int64_t element_bytes, sizes[MAX_MAP_RANK], strides[MAX_MAP_RANK], box[MAX_MAP_RANK];
+  Ints lower, upper, steps; /* With these it is an im2col map, whose box is channels and pixels. */
   bool tf32;
   Loc loc;
 } TensorMap;

@@ -125,9 +125,19 @@ static void print_tensor_map(Printer *p, const Op *op) {
 
 const Syntax tensor_map_syntax = {parse_tensor_map, print_tensor_map};
 
+static bool has_length(const Op *op, const char *name, int length) {
+  return op_attr(op, name) && attr_list_length(op_attr(op, name)) == length;
+}
+
 bool tensor_map_verify(Module *m, const Op *op) {
   int rank = op->operand_count / 2;
-  if (rank < 1 || rank > MAX_MAP_RANK || attr_list_length(op_attr(op, "box")) != rank)
+  bool im2col = op_attr(op, "lower") || op_attr(op, "upper") || op_attr(op, "steps");
+  if (im2col && !(rank >= 3 && has_length(op, "box", 2) && has_length(op, "lower", rank - 2) &&
+                  has_length(op, "upper", rank - 2) && has_length(op, "steps", rank - 2)))
+    return op_error(m, op,
+                    "expects 'lower', 'upper' and 'steps' for each dimension but the first "
+                    "and the last, and a box of channels and pixels");
+  if (rank < 1 || rank > MAX_MAP_RANK || (!im2col && !has_length(op, "box", rank)))
     return op_error(m, op, "expects a size, a stride and a box for each of 1 to %d dimensions",
                     MAX_MAP_RANK);
   if (op_attr(op, "tf32") && operand_type(op, 0)->element != type_float(m, FORMAT_F32))

@@ -42,6 +42,10 @@ typedef struct Driver {
                 unsigned block_y, unsigned block_z, unsigned shared_bytes, void *stream,
                 void **arguments, void **extra);
   int (*launch_with)(const LaunchConfig *config, Kernel *kernel, void **arguments, void **extra);
+  int (*encode_im2col)(void *map, int type, uint32_t rank, void *address, const uint64_t *sizes,
+                       const uint64_t *strides, const int *lower, const int *upper,
+                       uint32_t channels, uint32_t pixels, const uint32_t *steps, int interleave,
+                       int swizzle, int promotion, int fill);
   int (*encode_tiled)(void *map, int type, uint32_t rank, void *address, const uint64_t *sizes,
                       const uint64_t *byte_strides, const uint32_t *box, const uint32_t *steps,
                       int interleave, int swizzle, int promotion, int fill);
@@ -88,6 +92,7 @@ static const Import imports[] = {
     IMPORT(launch, "hipModuleLaunchKernel", "cuLaunchKernel"),
     IMPORT(launch_with, NULL, "cuLaunchKernelEx"),
     IMPORT(encode_tiled, NULL, "cuTensorMapEncodeTiled"),
+    IMPORT(encode_im2col, NULL, "cuTensorMapEncodeIm2col"),
     IMPORT(stream_create, "hipStreamCreateWithFlags", "cuStreamCreate"),
     ALIKE(stream_destroy, "StreamDestroy", "_v2"),
     ALIKE(capture_begin, "StreamBeginCapture", "_v2"),
@@ -194,6 +199,12 @@ static bool gpu_encode(Device *device, const TensorMap *map, void *encoded) {
     box[i] = (uint32_t)map->box[i];
     steps[i] = 1;
   }
+  int lower[MAX_MAP_RANK], upper[MAX_MAP_RANK];
+  for (size_t i = 0; i < map->steps.count; i++) {
+    lower[i] = (int)map->lower.at[i];
+    upper[i] = (int)map->upper.at[i];
+    steps[1 + i] = (uint32_t)map->steps.at[i];
+  }
   int type = map->tf32                 ? MAP_TFLOAT32
              : map->element_bytes == 1 ? MAP_UINT8
              : map->element_bytes == 2 ? MAP_UINT16
@@ -201,11 +212,15 @@ static bool gpu_encode(Device *device, const TensorMap *map, void *encoded) {
                                        : MAP_UINT64;
   /* A row that straddles two lines would fetch four. */
   int promotion = strides[1] % 128 ? PROMOTION_128B : PROMOTION_256B;
-  return check(gpu,
-               gpu->driver.encode_tiled(encoded, type, (uint32_t)map->rank, map->address, sizes,
-                                        strides + 1, box, steps, INTERLEAVE_NONE, SWIZZLE_128B,
-                                        promotion, FILL_ZERO),
-               map->loc, "encode this tensor map");
+  uint32_t rank = (uint32_t)map->rank;
+  int error =
+      map->steps.count
+          ? gpu->driver.encode_im2col(encoded, type, rank, map->address, sizes, strides + 1, lower,
+                                      upper, box[0], box[1], steps, INTERLEAVE_NONE, SWIZZLE_128B,
+                                      promotion, FILL_ZERO)
+          : gpu->driver.encode_tiled(encoded, type, rank, map->address, sizes, strides + 1, box,
+                                     steps, INTERLEAVE_NONE, SWIZZLE_128B, promotion, FILL_ZERO);
+  return check(gpu, error, map->loc, "encode this tensor map");
 }
 
 static int start(const Gpu *gpu, const Launch *launch) {

@@ -101,8 +101,12 @@ static void *encode_map(Memory *memory, const Op *op) {
   for (int i = 0; i < map.rank; i++) {
     map.sizes[i] = frame_integer(frame, op_operand(op, 1 + i));
     map.strides[i] = frame_integer(frame, op_operand(op, 1 + map.rank + i));
-    map.box[i] = op_list(frame->m, op, "box").at[i];
   }
+  Ints box = op_list(frame->m, op, "box");
+  memcpy(map.box, box.at, box.count * sizeof *box.at);
+  map.lower = op_list(frame->m, op, "lower");
+  map.upper = op_list(frame->m, op, "upper");
+  map.steps = op_list(frame->m, op, "steps");
   char *encoded = arena_alloc(&memory->arena, (size_t)2 * TENSOR_MAP_BYTES);
   encoded += -(uintptr_t)encoded % TENSOR_MAP_BYTES;
   return memory->device->ops->encode(memory->device, &map, encoded) ? encoded : NULL;

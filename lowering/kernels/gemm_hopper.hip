@@ -10,7 +10,7 @@
 //   TRANSPOSED_A   whether m is A's contiguous axis, rather than k; TRANSPOSED_B likewise for n
 //   a(batch), b(product, batch)     where TMA finds a matrix, in boxes of BOX_A or BOX_B rows
 //   MAPS_IN_TABLE  whether each part has its own maps, in global memory
-//   Loader
+//   Loader         MatrixLoader, or the one in convolution_loader.hip
 //   OUTPUT         how the first result leaves. Unless that is FROM_REGISTERS, finish() returns it,
 //                  and it goes through one of a warp's PATCHES to out(batch) or to
 //                  output(batch, row, column)
@@ -20,7 +20,7 @@
 // BM is a multiple of 64 and BN of 32. Either may be 16 or 32 if its operand is not transposed.
 // finish() also runs beyond the edges, at the nearest place inside, and is told to store nothing.
 
-enum Output { FROM_REGISTERS, PATCHES_BY_THREADS, PATCHES_BY_TMA };
+enum Output { FROM_REGISTERS, PATCHES_BY_THREADS, PATCHES_BY_CHUNKS, PATCHES_BY_TMA };
 
 constexpr int CONSUMER_WARPS = 8;
 
@@ -28,30 +28,47 @@ constexpr int CONSUMER_WARPS = 8;
 struct Mapped {
   const TensorMap *map;
   int z, w;
+
+  template <int SHARERS> DEVICE void copy(void *to, Barrier *full, int x, int y, u16 ranks) const {
+    if constexpr (SHARERS == 1)
+      tma_load(to, full, map, x, y, z, w);
+    else
+      tma_multicast(to, full, map, x, y, z, w, ranks);
+  }
 };
 
 // An operand's part of a stage is LINES lines of 128 bytes: its rows or, if TRANSPOSED, panels
 // whose lines each hold 64 rows at one k. The blocks that need it each load a share for all.
-template <bool TRANSPOSED, int LINES, int BOX, int SHARERS, int PRODUCTS>
-DEVICE void load_share(Swizzled<LINES> &to, Barrier *full, const Mapped *matrices, int first_row,
+template <bool TRANSPOSED, int LINES, int BOX, int SHARERS, int PRODUCTS, class Matrix>
+DEVICE void load_share(Swizzled<LINES> &to, Barrier *full, const Matrix *matrices, int first_row,
                        int first_k, u32 sharer, u16 ranks) {
   UNROLL
   for (int i = 0; i < LINES / SHARERS; i += BOX) {
     const u32 line = sharer * (LINES / SHARERS) + i, within = line % (LINES / PRODUCTS);
-    const Mapped from = line < LINES / PRODUCTS ? matrices[0] : matrices[PRODUCTS - 1];
+    const Matrix from = line < LINES / PRODUCTS ? matrices[0] : matrices[PRODUCTS - 1];
     const int x = TRANSPOSED ? first_row + within / 64 * 64 : first_k,
               y = TRANSPOSED ? first_k + within % 64 : first_row + within;
-    if constexpr (SHARERS == 1)
-      tma_load(to.data + line, full, from.map, x, y, from.z, from.w);
-    else
-      tma_multicast(to.data + line, full, from.map, x, y, from.z, from.w, ranks);
+    from.template copy<SHARERS>(to.data + line, full, x, y, ranks);
   }
+}
+
+template <class Problem, class Stage, class A>
+DEVICE void load_stage(Stage &stage, Barrier *full, const A &a, int row, int a_k, const Mapped *b,
+                       int column, int b_k) {
+  // Ranks count down the cluster first.
+  constexpr int CLUSTER = Problem::CLUSTER, ACROSS = Problem::ACROSS, DOWN = CLUSTER / ACROSS;
+  constexpr int FIRST_COLUMN = (1 << DOWN) - 1, FIRST_ROW = ((1 << CLUSTER) - 1) / FIRST_COLUMN;
+  const u32 down = blockIdx.x % DOWN, across = blockIdx.x / DOWN % ACROSS;
+  load_share<Problem::TRANSPOSED_A, Problem::BM, Problem::BOX_A, ACROSS, 1>(
+      stage.a, full, &a, row, a_k, across, FIRST_ROW << down);
+  load_share<Problem::TRANSPOSED_B, Problem::B_LINES, Problem::BOX_B, DOWN, Problem::PRODUCTS>(
+      stage.b, full, b, column, b_k, down, FIRST_COLUMN << DOWN * across);
 }
 
 // A loader is made for each tile, and brings in one stage of its operands at each step. Step -1
 // lies outside both, and so gives zeros.
 template <class Problem> struct MatrixLoader {
-  static constexpr int CLUSTER = Problem::CLUSTER, PRODUCTS = Problem::PRODUCTS;
+  static constexpr int PRODUCTS = Problem::PRODUCTS;
   Mapped a, b[PRODUCTS];
   int row, column;
 
@@ -70,15 +87,8 @@ template <class Problem> struct MatrixLoader {
   }
 
   template <class Stage> DEVICE void load(Stage &stage, Barrier *full, int step) const {
-    // Ranks count down the cluster first.
-    constexpr int ACROSS = Problem::ACROSS, DOWN = CLUSTER / ACROSS;
-    constexpr int FIRST_COLUMN = (1 << DOWN) - 1, FIRST_ROW = ((1 << CLUSTER) - 1) / FIRST_COLUMN;
-    const u32 down = blockIdx.x % DOWN, across = blockIdx.x / DOWN % ACROSS;
     const int k = Problem::BK * step;
-    load_share<Problem::TRANSPOSED_A, Problem::BM, Problem::BOX_A, ACROSS, 1>(
-        stage.a, full, &a, row, k, across, FIRST_ROW << down);
-    load_share<Problem::TRANSPOSED_B, Problem::B_LINES, Problem::BOX_B, DOWN, PRODUCTS>(
-        stage.b, full, b, column, k, down, FIRST_COLUMN << DOWN * across);
+    load_stage<Problem>(stage, full, a, row, k, b, column, k);
   }
 };
 
@@ -139,7 +149,7 @@ template <class Problem> struct PatchStore {
       tma_store(&patch, out.map, column, row, out.z, out.w);
   }
 
-  // For aligned rows, where TMA's box would reach into another tile.
+  // For aligned rows, that are not evenly spaced, or where TMA's box would reach into another tile.
   template <int WIDTH> DEVICE void store_by_chunks(Patch &patch, int row, int column) const {
     constexpr int CHUNKS = WIDTH / 8;
     ROLLED
@@ -167,6 +177,8 @@ template <class Problem> struct PatchStore {
       __syncwarp();
       if constexpr (OUTPUT == PATCHES_BY_THREADS)
         store_by_threads<WIDTH>(patch, row, column);
+      else if constexpr (OUTPUT == PATCHES_BY_CHUNKS)
+        store_by_chunks<WIDTH>(patch, row, column);
       else if (WIDTH == 64 && (!Problem::CUTS_ROWS || row + 16 <= tile.row_end))
         store_by_tma(patch, row, column);
       else

@@ -31,11 +31,12 @@ static float tf32(float x) {
     return nullptr;                                                                          \\
   }
 """
-EXACT = "static inline float widen(float x) { return x; }"
+EXACT = "template <class T> T widen(T x) { return x; }"
+ROUNDED = "static inline float widen(float x) { return tf32(x); }"
 
 source = sys.stdin.read()
 assert EXACT in source
-source = "static float tf32(float);\n" + source.replace(EXACT, EXACT.replace("x; }", "tf32(x); }"))
+source = "static float tf32(float);\n" + source.replace(EXACT, EXACT + ROUNDED)
 before, _, after = source.rpartition("GPUIR_ENTRY(")
 text = f"{before}{ENTRY}GPUIR_ENTRY({after}"
 sys.exit(subprocess.run(["c++", *sys.argv[1:]], input=text, text=True).returncode)

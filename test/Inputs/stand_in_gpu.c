@@ -118,6 +118,17 @@ int cuTensorMapEncodeTiled(char *map, int type, uint32_t rank, uint64_t address,
   return (uintptr_t)map % 64 != 0;
 }
 
+int cuTensorMapEncodeIm2col(char *map, int type, uint32_t rank, uint64_t address,
+                            const uint64_t *sizes, const uint64_t *strides, const int *lower,
+                            const int *upper, uint32_t channels, uint32_t pixels,
+                            const uint32_t *steps, int interleave, int swizzle, int promotion,
+                            int fill) {
+  snprintf(map, 128, "im2col rank %u corners %d %d box %u %u steps %u %u %u modes %d %d %d %d",
+           rank, lower[0], upper[0], channels, pixels, steps[0], steps[1], steps[2], interleave,
+           swizzle, promotion, fill);
+  return (uintptr_t)map % 64 != 0;
+}
+
 int cuStreamCreate(void **handle, unsigned flags) { return *handle = &replays, (int)flags; }
 int cuStreamBeginCapture_v2(void *stream, int mode) {
   return capturing = true, captured = replays = 0;

@@ -17,12 +17,22 @@ func.func @large(%a: memref<4096x6000xbf16>, %b: memref<6000x8192xbf16>, %c: mem
   return
 }
 
-// TMA cannot store rows of 250 bytes, but can still load the operands.
+// TMA cannot store rows of 2,002 bytes, but can still load the operands.
 // CHECK-LABEL: func @unaligned_result
 // CHECK: hip.launch {{.*}}, write %arg2 : {{.*}} "wgmma
-func.func @unaligned_result(%a: memref<64x64xf16>, %b: memref<64x125xf16, strided<[1, 64]>>, %c: memref<64x125xf16>) {
+func.func @unaligned_result(%a: memref<2048x512xf16>, %b: memref<512x1001xf16, strided<[1, 512]>>, %c: memref<2048x1001xf16>) {
   "lmhlo_gpu.gemm"(%a, %b, %c) {alpha_real = 1.0, alpha_imag = 0.0, dot_dimension_numbers = #plain}
-    : (memref<64x64xf16>, memref<64x125xf16, strided<[1, 64]>>, memref<64x125xf16>) -> ()
+    : (memref<2048x512xf16>, memref<512x1001xf16, strided<[1, 512]>>, memref<2048x1001xf16>) -> ()
+  return
+}
+
+// A copy is worth its launch only for a large product.
+// CHECK-LABEL: func @large_unaligned_operand
+// CHECK: hip.launch {{.*}} "pack"
+// CHECK: hip.launch {{.*}} "wgmma
+func.func @large_unaligned_operand(%a: memref<2048x1333xf16>, %b: memref<1333x2048xf16>, %c: memref<2048x2048xf16>) {
+  "lmhlo_gpu.gemm"(%a, %b, %c) {alpha_real = 1.0, alpha_imag = 0.0, dot_dimension_numbers = #plain}
+    : (memref<2048x1333xf16>, memref<1333x2048xf16>, memref<2048x2048xf16>) -> ()
   return
 }
 
@@ -53,4 +63,14 @@ func.func @symbolic(%a: memref<?x?xf16>, %b: memref<?x?xf16>, %c: memref<?x?xf16
   "lmhlo_gpu.gemm"(%a, %b, %c) {alpha_real = 1.0, alpha_imag = 0.0, dot_dimension_numbers = #plain}
     : (memref<?x?xf16>, memref<?x?xf16>, memref<?x?xf16>) -> ()
   return
+}
+
+// The variant bounds the batch, so that an int can count all the rows.
+// CHECK-LABEL: func @symbolic_batch
+// CHECK: hip.variant {{.*}} "wgmma
+func.func @symbolic_batch(%a: tensor<?x1024x768xf16>, %b: tensor<768x768xf16>) -> tensor<?x1024x768xf16> {
+  %c = "mhlo.dot_general"(%a, %b) {dot_dimension_numbers =
+      #mhlo.dot<lhs_contracting_dimensions = [2], rhs_contracting_dimensions = [0]>}
+    : (tensor<?x1024x768xf16>, tensor<768x768xf16>) -> tensor<?x1024x768xf16>
+  return %c : tensor<?x1024x768xf16>
 }

@@ -19,8 +19,8 @@ func.func @main(%a: tensor<16x1024xf16>, %b: tensor<1024x64xf16>) -> tensor<16x6
 // -----
 
 func.func @main(%a: tensor<16x1024xf16>, %b: tensor<1024x64xf16>) -> tensor<16x64xf16> {
-  // expected-error @below {{this product cannot be tuned to cluster = 2 on gfx942 with tile = [64, 64]; it can have 1}}
-  %c = "mhlo.dot"(%a, %b) {tuning = {tile = [64, 64], cluster = 2}}
+  // expected-error @below {{this product cannot be tuned to cluster = [2, 1] on gfx942 with tile = [64, 64]; it can have [1, 1]}}
+  %c = "mhlo.dot"(%a, %b) {tuning = {tile = [64, 64], cluster = [2, 1]}}
     : (tensor<16x1024xf16>, tensor<1024x64xf16>) -> tensor<16x64xf16>
   return %c : tensor<16x64xf16>
 }

@@ -31,7 +31,12 @@
 // NONE-NEXT:   cuda: its target is sm_89
 
 // RUN: gpu-run %s --entry=mapped_entry 2>&1 | FileCheck %s --check-prefix=MAP
-// MAP: launch mapped with type 1 rank 2 at 32 sizes 100 8 stride 208 box 64 8 steps 1 1 modes 0 3 3 0
+// MAP: launch mapped with type 1 rank 2 at 32 sizes 100 8 stride 208 box 64 8 steps 1 1 modes 0 3 2 0
+// RUN: sed 's/64, 8>/&, steps = array<i64: 2>/' %s | not gpu-run - --entry=mapped_entry 2>&1 | FileCheck %s --check-prefix=NOT-IM2COL
+// RUN: sed 's/sizes(%%c100, %%c8) strides(%%c1, %%c104) {box = array<i64: 64, 8>/sizes(%%c100, %%c8, %%c1) strides(%%c1, %%c104, %%c104) {box = array<i64: 64, 8>, lower = [-1], upper = [-3], steps = [2]/' %s \
+// RUN:   | gpu-run - --entry=mapped_entry 2>&1 | FileCheck %s --check-prefix=IM2COL
+// IM2COL: launch mapped with im2col rank 3 corners -1 -3 box 64 8 steps 1 2 1 modes 0 3 2 0
+// NOT-IM2COL: error: 'hip.tensor_map' op expects 'lower', 'upper' and 'steps' for each dimension but
 // RUN: sed 's/64, 8>/&, tf32/; s/xf16/xf32/' %s | gpu-run - --entry=mapped_entry 2>&1 | FileCheck %s --check-prefix=TF32
 // RUN: sed 's/64, 8>/&, tf32/' %s | not gpu-run - --entry=mapped_entry 2>&1 | FileCheck %s --check-prefix=NOT-F32
 // TF32: launch mapped with type 11 rank 2
