@@ -130,7 +130,7 @@ const Plan *alternative_plan(const Gemm *g, const Plan *const *ranking, size_t c
       const Plan *plan = ranking[i];
       if (plan->kernel == taken->kernel && plan->bm == taken->bm && plan->bn == taken->bn)
         cycles[i] = tuning_of(g, plan) == tuning_of(g, taken) ? INFINITY : same_tile * cycles[i];
-      cycles[i] *= plan->split == taken->split ? same_split : 1;
+      cycles[i] *= (plan->split > 1) == (taken->split > 1) ? same_split : 1;
       best = cycles[i] < cycles[best] ? i : best;
     }
     if (isinf(cycles[best]))

@@ -68,8 +68,8 @@ func.func @main(%x: !x, %w: !w, %g: !w, %u: !w) -> !x {
 // LONG:      TFLOP/s
 // LONG-NEXT: @gemm_0 at {{.*}}long.mlir:{{.*}}: [[WINNER]]{{$}}
 // LONG-NEXT: in all
-func.func @long(%a: tensor<16x1024xf16>, %b: tensor<1024x16xf16>) -> tensor<16x16xf16> {
-  %c = "mhlo.dot"(%a, %b) : (tensor<16x1024xf16>, tensor<1024x16xf16>) -> tensor<16x16xf16>
+func.func @long(%a: tensor<16x2048xf16>, %b: tensor<2048x16xf16>) -> tensor<16x16xf16> {
+  %c = "mhlo.dot"(%a, %b) : (tensor<16x2048xf16>, tensor<2048x16xf16>) -> tensor<16x16xf16>
   return %c : tensor<16x16xf16>
 }
 
