@@ -100,9 +100,9 @@ template <class Problem> DEVICE void cholesky_wave(const Problem &p) {
   for_each_job(p, [&](typename Problem::Int job) {
     const auto batch = job * Wave::MATRICES + thread_index() / Wave::LANES;
     Wave wave = {p.n()};
-    // Lanes without a matrix must still take part, so they repeat the last.
-    const auto source = p.source(smaller(batch, p.batches() - 1));
-    wave.for_each_element(source, [](T &element, const T *from) { element = *from; });
+    // The branch also keeps the compiler from putting off each load until its use.
+    if (batch < p.batches())
+      wave.for_each_element(p.source(batch), [](T &element, const T *from) { element = *from; });
     if constexpr (!decltype(p.source(0))::BY_COLUMNS)
       wave.transpose();
     const int info = wave.factor();
