@@ -6,7 +6,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-enum { WIDTH = 16, CHUNK_BYTES = 16, RESIDENT = 2, MOST_SHARED_BYTES = 64 * 1024 };
+enum { WIDTH = 16, CHUNK_BYTES = 16, MOST_SHARED_BYTES = 64 * 1024 };
 /* A thread holds a window's part of a line in its registers. */
 enum { LONGEST_LINE_BYTES = 128 };
 
@@ -19,6 +19,10 @@ static int64_t shared_bytes(const Plan *plan) {
   const Halo *halo = plan->context;
   return (plan->bn * halo->depth_chunks + (halo->lines * halo->chunks + 1) * WIDTH) * CHUNK_BYTES;
 }
+
+/* Blocks cover each other's loads and stores, so as many as the registers allow share a processor.
+ */
+static int resident_blocks(const Plan *plan) { return plan->bm * plan->bn > 128 * 64 ? 2 : 3; }
 
 static const Index *tile_count(const Gemm *g, const Plan *plan) {
   const Slide *down = g->a.window->slides, *across = down + 1;
@@ -95,7 +99,7 @@ static bool lower(Gemm *g, const Plan *plan) {
   gemm_define_finish(g, (int)index_alignment(g->n, 4), false);
   define_operands(g);
   Value *stripes = host_ceil_divide(k, host_size(k, g->n), plan->bn);
-  Value *room = host_apply(k, OP_MULI, host_processors(k), host_constant(k, RESIDENT));
+  Value *room = host_apply(k, OP_MULI, host_processors(k), host_constant(k, resident_blocks(plan)));
   Value *each = host_apply(k, OP_MINSI, host_size(k, tile_count(g, plan)),
                            host_at_least(k, host_apply(k, OP_DIVSI, room, stripes), 1));
   return gemm_launch(g, plan,
@@ -103,7 +107,7 @@ static bool lower(Gemm *g, const Plan *plan) {
                               .blocks = host_apply(k, OP_MULI, each, stripes),
                               .threads = PORTABLE_THREADS,
                               .shared_bytes = (int)shared_bytes(plan),
-                              .resident = RESIDENT,
+                              .resident = resident_blocks(plan),
                               .starts_early = !g->epilogue_loads});
 }
 

@@ -14,6 +14,8 @@
 //   OUTPUT         how the first result leaves. Unless that is FROM_REGISTERS, finish() returns it,
 //                  and it goes through one of a warp's PATCHES to out(batch) or to
 //                  output(batch, row, column)
+//   PREFETCHED_BYTES     unless 0, prefetch(batch, row, column) asks for such elements of what
+//                  finish() loads
 //   CUTS_ROWS      whether a tile's rows may end before the result's
 //   B_LINES        BN, in whole panels if B is transposed
 //   BORROWS        whether the consumers need the producer's registers
@@ -355,6 +357,19 @@ template <class Problem> struct HopperGemm {
 
   static DEVICE int first_slab(int consumer) { return PING_PONG ? 0 : consumer * SLABS; }
 
+  // The epilogue has no registers to start its loads early, and would wait for memory at each
+  // patch.
+  DEVICE void prefetch_epilogue(const Problem &part, const Tile<int> &tile) const {
+    constexpr int THREADS = WARPS_PER_TILE * WAVE, IN_LINE = 128 / Problem::PREFETCHED_BYTES;
+    constexpr int ACROSS = (COLUMNS + IN_LINE - 1) / IN_LINE;
+    ROLLED
+    for (u32 line = threadIdx.x % THREADS; line < BM * ACROSS; line += THREADS) {
+      const int row = tile.row + line / ACROSS, column = tile.column + line % ACROSS * IN_LINE;
+      if (row < tile.row_end && column < part.n())
+        part.prefetch(tile.batch, row, column);
+    }
+  }
+
   DEVICE void consume(int warp) const {
     const int consumer = warp / 4;
     Scheduler scheduler;
@@ -369,6 +384,8 @@ template <class Problem> struct HopperGemm {
         at.skip(steps);
         continue;
       }
+      if constexpr (Problem::PREFETCHED_BYTES)
+        prefetch_epilogue(p.part(tile.part), tile);
       if (PING_PONG)
         barrier_wait(&shared.turn[consumer], (turn + 1) / 2 % 2 ^ 1);
       Sums sums;
