@@ -4,6 +4,7 @@
  * After:   hip.kernel @gemm_0 { "..." }
  *          hip.launch @gemm_0 grid(%c4) flops(%f) (read %a, read %b, write %c)
  */
+#include "depthwise.h"
 #include "dialects/forms.h"
 #include "dialects/fusion.h"
 #include "dialects/hints.h"
@@ -20,7 +21,7 @@ static bool lower_kernel(Kernel *k) {
   find_needs(k);
   switch (fusion_kind(k->fusion)) {
   case FUSION_GEMM: return lower_gemm(k);
-  case FUSION_CONVOLUTION: return lower_convolution(k);
+  case FUSION_CONVOLUTION: return suits_depthwise(k) ? lower_depthwise(k) : lower_convolution(k);
   case FUSION_ATTENTION: return lower_attention(k);
   case FUSION_TRIANGULAR: return lower_triangular(k);
   case FUSION_REDUCTION: return lower_reduction(k);

@@ -246,7 +246,7 @@ def run(cases, *flags):
     """Gives gpu-run --verify the inputs that tell it each symbolic batch."""
     with tempfile.TemporaryDirectory() as folder:
         for i, (case, role) in enumerate(ports(cases)):
-            if case.is_symbolic(role) and role == case.roles[0]:
+            if case.is_symbolic(role) and role != case.roles[-1]:
                 np.save(f"{folder}/arg{i}.npy", case.random_array(role, np.random.default_rng(i)))
                 flags = (*flags, f"--input={i}={folder}/arg{i}.npy")
         command = ["gpu-run", "-", "--verify", "--random-inputs", *flags]
