@@ -97,7 +97,10 @@ static const char *join(Graph *g, Node *node, Cluster *cluster) {
   if (node->op->kind != OP_REDUCE && !find_readings(g, node, cluster, &readings))
     return "the kernel would compute it at too many different indices";
   double waste = wasted_instructions(node, &readings);
-  if (waste > 0 && cluster->waste + waste > affordable_waste(node, &readings))
+  if (waste > 0 &&
+      cluster->waste + waste >
+          affordable_waste(node, &readings,
+                           takes_matrices(cluster) && !node->widens && !node->feeds_product))
     return "computing its elements again and again would cost more than storing them";
   /* These edges only spare a copy, and could close a cycle once the groups are gathered. */
   if (cluster->hero && cluster->hero->kind == OP_GROUPED_GEMM)

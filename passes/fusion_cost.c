@@ -4,6 +4,8 @@
 /* Roughly what a GPU executes in the time that a byte takes to move, and so what a kernel that is
  * bound by memory has to spare for each element. */
 enum { INSTRUCTIONS_PER_BYTE = 10, SPARE_INSTRUCTIONS = 16 };
+/* An epilogue runs on few waves, and keeps the matrix instructions waiting. */
+enum { SPARE_IN_EPILOGUE = 4 };
 /* Longer chains are computed once, which also bounds the growth of the code. */
 enum { MAX_DUPLICATED_OPS = 8 };
 
@@ -165,12 +167,12 @@ double wasted_instructions(const Node *node, const Readings *readings) {
   return instructions(node->op) * repeats / (node->follows_reduce ? 16 : 1);
 }
 
-double affordable_waste(const Node *node, const Readings *readings) {
+double affordable_waste(const Node *node, const Readings *readings, bool in_epilogue) {
   double bytes = LAUNCH_BYTES + 2 * estimated_bytes(node->op->results);
   /* Attention has nothing to spare, and an op there tends to bring a load of its own. */
   for (int i = 0; i < readings->count; i++)
     if (readings->at[i].per_score)
       return bytes;
-  return INSTRUCTIONS_PER_BYTE * bytes +
-         SPARE_INSTRUCTIONS * evaluations(readings) / MAX(readings->count, 1);
+  return INSTRUCTIONS_PER_BYTE * bytes + (in_epilogue ? SPARE_IN_EPILOGUE : SPARE_INSTRUCTIONS) *
+                                             evaluations(readings) / MAX(readings->count, 1);
 }

@@ -20,4 +20,4 @@ bool find_readings(const Graph *g, const Node *node, const Cluster *cluster, Rea
 /* Instructions spent on computing an element of the node again. */
 double wasted_instructions(const Node *node, const Readings *readings);
 /* How many of those the cluster may spend in all, to spare the node a kernel and a buffer. */
-double affordable_waste(const Node *node, const Readings *readings);
+double affordable_waste(const Node *node, const Readings *readings, bool in_epilogue);

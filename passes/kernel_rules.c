@@ -1,6 +1,7 @@
 #include "kernel_rules.h"
 #include "dialects/attention.h"
 #include "dialects/movement.h"
+#include "layouts.h"
 #include "widening.h"
 
 /* A block per row leaves most of a GPU idle if the rows are few, which matters if they are long. */
@@ -100,6 +101,9 @@ static const char *check_feedback(Module *m, const Op *reduce) {
       return "only a reduction over the last dimensions can use its result on its input's shape";
     columns *= estimated_size(shape.at[dimensions.at[i]]);
   }
+  int contiguous = contiguous_after_convolution(m, op_operand(reduce, 0));
+  if (contiguous >= 0 && shape.at[contiguous] != 1 && ints_find(dimensions, contiguous) < 0)
+    return "its input is a convolution's result, whose rows are not contiguous";
   return estimated_elements(reduce->results) >= ENOUGH_ROWS || columns <= MAX_COLUMNS_IF_FEW_ROWS
              ? NULL
              : "the rows are too few and too long to give each to one block";

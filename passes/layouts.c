@@ -160,13 +160,19 @@ static Order order_of_buffer(const Value *buffer) {
   return order;
 }
 
-static Order order_of_making(Module *m, const Value *value, int *budget);
+typedef struct Search {
+  int budget;
+  bool met_convolution;
+} Search;
 
-static Order order_of_convolution(Module *m, const Op *op, int *budget) {
+static Order order_of_making(Module *m, const Value *value, Search *search);
+
+static Order order_of_convolution(Module *m, const Op *op, Search *search) {
   Convolution c = convolution_of(m, op);
   if (convolution_sums_images(&c))
     return (Order){0};
-  Order input = order_of_making(m, op_operand(op, LHS), budget);
+  search->met_convolution = true;
+  Order input = order_of_making(m, op_operand(op, LHS), search);
   int last = input.count ? (int)input.at[input.count - 1] : c.axis_count + 1;
   return is_depthwise(op, &c) && last != c.input_feature
              ? (Order){0}
@@ -174,26 +180,26 @@ static Order order_of_convolution(Module *m, const Op *op, int *budget) {
 }
 
 /* The order in which a kernel has the value's elements at hand. */
-static Order order_of_making(Module *m, const Value *value, int *budget) {
+static Order order_of_making(Module *m, const Value *value, Search *search) {
   const Op *op = value->op, *owner = value_block(value)->region->op;
   Order order = {0};
-  if (--*budget < 0 || (!op && owner->kind != OP_VALUE_FUSION))
+  if (--search->budget < 0 || (!op && owner->kind != OP_VALUE_FUSION))
     return order;
   if (!op)
-    return order_of_making(m, op_operand(owner, value->index), budget);
+    return order_of_making(m, op_operand(owner, value->index), search);
   if (op->kind == OP_VALUE_FUSION)
-    return order_of_making(m, op_operand(op_body(op)->last, value->index), budget);
+    return order_of_making(m, op_operand(op_body(op)->last, value->index), search);
   if (op->kind == OP_TO_TENSOR)
     return order_of_buffer(op_operand(op, 0));
   if (op->kind == OP_CONVOLUTION)
-    return order_of_convolution(m, op, budget);
+    return order_of_convolution(m, op, search);
   if (op_is_product(op))
     return row_major(value);
   if (op_is_broadcast(op) || op_is_reshape(op) || !op_is_loop_kind(op))
     return order;
   for (int i = 0; !order.count && i < op->operand_count; i++)
     if (type_rank(operand_type(op, i)) == type_rank(value->type))
-      order = order_of_making(m, op_operand(op, i), budget);
+      order = order_of_making(m, op_operand(op, i), search);
   for (size_t i = 0; op->kind == OP_TRANSPOSE && i < order.count; i++)
     order.at[i] = ints_find(op_list(m, op, "permutation"), order.at[i]);
   return order;
@@ -228,11 +234,17 @@ const Type *temporary_type(Module *m, Value *tensor, bool follows_maker) {
   Order order = {0};
   if (type_rank(tensor->type) > 2 && tensor->op && !stores_rows(tensor->op)) {
     Wishes w = find_wishes(m, tensor);
-    int budget = BUDGET;
-    order = w.order.count || w.needs_rows || !follows_maker ? w.order
-                                                            : order_of_making(m, tensor, &budget);
+    order = w.order.count || w.needs_rows || !follows_maker
+                ? w.order
+                : order_of_making(m, tensor, &(Search){BUDGET});
   }
   return type_in_order(m, tensor->type, &order);
+}
+
+int contiguous_after_convolution(Module *m, const Value *tensor) {
+  Search search = {BUDGET};
+  Order order = order_of_making(m, tensor, &search);
+  return search.met_convolution && order.count ? (int)order.at[order.count - 1] : -1;
 }
 
 bool pays_to_repack(Module *m, const Op *load) {

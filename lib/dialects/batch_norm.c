@@ -22,8 +22,8 @@ void batch_norm_decompose(Builder *b, const Op *op, Value **ports) {
   for (int port = OPERAND; port < OUTPUT; port++)
     inputs[port] = build_convert(b, ports[port], wide);
   Value *epsilon = build_splat(b, op_float(op, "epsilon", 0), 0, inputs[VARIANCE]);
-  Value *deviation = build_unary(b, OP_SQRT, build_binary(b, OP_ADD, inputs[VARIANCE], epsilon));
-  Value *factor = build_binary(b, OP_DIVIDE, inputs[SCALE], deviation), *x = inputs[OPERAND];
+  Value *inverse = build_unary(b, OP_RSQRT, build_binary(b, OP_ADD, inputs[VARIANCE], epsilon));
+  Value *factor = build_binary(b, OP_MULTIPLY, inputs[SCALE], inverse), *x = inputs[OPERAND];
   Ints feature = INTS(op_integer(op, "feature_index", 0));
   x = build_binary(b, OP_SUBTRACT, x, build_broadcast(b, inputs[MEAN], feature, x));
   x = build_binary(b, OP_MULTIPLY, x, build_broadcast(b, factor, feature, x));

@@ -1,6 +1,6 @@
 # REQUIRES: corpus
 # RUN: %python %s %corpus/lmhlo --device=cpu
-"""Upstream's convolutions run. Those whose shapes make no sense are refused, and run once mended."""
+"""Upstream's convolutions run. Those with senseless shapes are refused, and run once mended."""
 
 import re
 import sys

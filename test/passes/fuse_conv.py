@@ -67,6 +67,11 @@ for tail in TAILS:
 f, y = convolved(result="f32")
 check(f, f.biased(f.op("convert", y, element="f16")), ["lmhlo.fusion"], "mhlo.convert")
 
+# Many elements share each of a batch norm's roots, which then get a kernel of their own.
+f = Network()
+f.store(f.batch_norm(f.convolve(f.image(64, 64, 56, 56), 64)))
+check(f, None, ["lmhlo.fusion"] * 2, "'mhlo.rsqrt' is not fused with")
+
 # The dialect's ops come back as they were written.
 for op, element in [
     ("lmhlo_gpu.conv_forward", "bf16"),

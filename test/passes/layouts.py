@@ -35,6 +35,15 @@ f, x = start()
 y = f.convolve(x, 8)
 check(f, f.convolve(f.concatenate(1, y, y), 16, groups=16), "last", "last")
 
+# Scaling each plane by its sum would be one kernel, but on planes that are not contiguous.
+f, x = start()
+y = f.convolve(x, 8)
+y = f.op(
+    "multiply", y, f.broadcast(f.op("logistic", f.reduce("add", y, 0.0, 2, 3)), [0, 1], y.shape)
+)
+check(f, f.convolve(y, 8), "last", "last")
+assert "whose rows are not contiguous" in gpu_opt(f, "--fuse=remarks")
+
 # Depthwise convolutions need no change, and a reshape wants the logical order.
 f, x = start()
 check(f, f.convolve(f.convolve(x, 8, groups=8), 8, groups=8), "first")
