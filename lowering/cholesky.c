@@ -11,9 +11,9 @@
 #include "triangular.h"
 
 enum { TINY = 8, LARGEST_IN_WAVE = 32, SMALL_TILE = 64, LARGEST_TILE = 128, TILE_UNIT = 16 };
-enum { PANEL = 64, PANEL_HEIGHT = 64, FEW_THREADS = 128, MANY_THREADS = 256 };
-/* A larger tile would not fit the registers on its way, and a larger panel would be alone on its
- * processor. */
+enum { CHUNK = 32, PANEL = 64, PANEL_HEIGHT = 64, FEW_THREADS = 128, MANY_THREADS = 256 };
+/* So that several blocks share a processor, and fill each other's waits. A whole matrix may take
+ * more, since the alternative is three launches. */
 enum { MOST_TILE_BYTES = 136 * 1024, MOST_PANEL_BYTES = 72 * 1024 };
 
 typedef struct Cholesky {
@@ -60,6 +60,8 @@ static Kernel *tile_kernel(const Cholesky *c, Jobs jobs, int size) {
   include_tile_layer(k);
   kernel_include(k, "cholesky_tile");
   kernel_include(k, "cholesky_block");
+  kernel_printf(k, "  static constexpr int CHUNK = %d;\n",
+                size % CHUNK || element_bytes(c->t->element) > 4 ? TILE_UNIT : CHUNK);
   kernel_printf(
       k,
       "  static constexpr int UNIT = %d;\n  static constexpr bool USES_MMA = %s, IN_PLACE = %s;\n",

@@ -7,7 +7,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-enum { VECTOR_BYTES = 16, SMALLEST_JOB = 16, MOST_THREADS = 256 };
+enum { VECTOR_BYTES = 16, SMALLEST_JOB = 16, LARGEST_JOB = 256, MOST_THREADS = 256 };
 
 const Index *matrix_size(Kernel *k, Value *buffer, int dimension) {
   return kernel_size(k, (Extent){buffer, type_rank(buffer->type) - 2 + dimension});
@@ -33,16 +33,17 @@ bool lies_by_columns(Kernel *k, Part part) {
   return distances[0] < distances[1];
 }
 
-static int64_t longest_run(Kernel *k, Value *buffer, int dimension) {
+int longest_run(Kernel *k, Part part) {
+  Value *buffer = part.buffer;
   const Point *shape = kernel_shape(k, buffer), *strides = kernel_strides(k, buffer);
-  size_t along = shape->rank - 2 + (size_t)dimension;
+  size_t along = shape->rank - 2 + (lies_by_columns(k, part) == part.transposed);
   int64_t run = MIN(buffer_alignment(buffer), VECTOR_BYTES) / element_bytes(buffer->type->element);
   if (run <= 1 || !index_is(strides->at[along], 1))
     return 1;
   for (size_t i = 0; i < shape->rank; i++)
     if (i == along || !index_is(shape->at[i], 1))
       run = index_alignment(i == along ? shape->at[i] : strides->at[i], run);
-  return run;
+  return (int)run;
 }
 
 static const char *value_code(Kernel *k, Value *value) {
@@ -53,6 +54,17 @@ static const char *value_code(Kernel *k, Value *value) {
 
 void define_value(Kernel *k, const char *type, const char *name, Value *value) {
   kernel_printf(k, "  DEVICE %s %s() const { return %s; }\n", type, name, value_code(k, value));
+}
+
+/* Addresses are also formed for the parts of tiles that lie past the edge. */
+static const char *offset_type(Kernel *k, Part part) {
+  int64_t reach = 0;
+  for (int i = 0; i < 2; i++) {
+    int64_t size = index_highest(matrix_size(k, part.buffer, i != part.transposed));
+    reach = saturating_add(reach, saturating_multiply(saturating_add(size, LARGEST_JOB),
+                                                      index_magnitude(matrix_stride(k, part, i))));
+  }
+  return reach <= INT32_MAX ? "int" : "i64";
 }
 
 void define_part(Kernel *k, const char *name, Part part, Access access) {
@@ -70,9 +82,8 @@ void define_part(Kernel *k, const char *name, Part part, Access access) {
   Code down = index_code(s, matrix_stride(k, part, 0));
   Code across = index_code(s, matrix_stride(k, part, 1));
   const char *row = value_code(k, part.row), *column = value_code(k, part.column);
-  bool by_columns = lies_by_columns(k, part);
-  const char *type = format(k->arena, "Strided<Element, %s, %" PRId64 ">", bool_text(by_columns),
-                            longest_run(k, part.buffer, by_columns == part.transposed));
+  const char *type = format(k->arena, "Strided<Element, %s, %s, %d>", offset_type(k, part),
+                            bool_text(lies_by_columns(k, part)), longest_run(k, part));
   text_printf(&s->after, "return %s{const_cast<Element *>(%s) + (%s), %s, %s}.from(%s, %s);\n",
               type, buffer, offset.text, down.text, across.text, row, column);
   scope_define(s, format(k->arena, "%s %s(Int batch)", type, name));

@@ -28,6 +28,8 @@ typedef struct Part {
 /* For a dimension of the matrices: 0 is their rows, and 1 their columns. */
 const Index *matrix_size(Kernel *k, Value *buffer, int dimension);
 bool lies_by_columns(Kernel *k, Part part);
+/* How many of its elements one access can take. */
+int longest_run(Kernel *k, Part part);
 /* Defines `Strided<...> name(Int batch)`. */
 void define_part(Kernel *k, const char *name, Part part, Access access);
 /* Defines `type name()` as a value of the host program. */

@@ -5,16 +5,14 @@
 #include "portable.h"
 #include "triangular.h"
 
-#include <stdlib.h>
+enum { STAGE_BYTES = 32 * 1024, DEEPEST = 64, FRAGMENT = 16, LANE_RUN = 4, LARGE = 128 };
 
-enum { STAGE_BYTES = 32 * 1024, DEEPEST = 64, FRAGMENT = 16, LARGE = 128 };
-
-/* A processor's cycles for one tile: for each value of k, and for its start and end. */
+/* A processor's nanoseconds for one tile, on an H100: for each value of k, and to start and end. */
 typedef struct Square {
-  int size, step_cycles, fixed_cycles;
+  int size, step_time, fixed_time;
 } Square;
 
-static const Square squares[] = {{32, 20, 500}, {64, 50, 1500}, {LARGE, 150, 7000}};
+static const Square squares[] = {{32, 12, 500}, {64, 30, 2000}, {LARGE, 88, 6500}};
 
 Doubling doubling_after(Kernel *k, Value *panel) {
   Value *middle = host_apply(k, OP_ADDI, panel, host_constant(k, 1));
@@ -58,7 +56,9 @@ static bool is_light(const Triangular *t) {
 static bool is_offered(const Triangular *t, int size) {
   int64_t longest = MAX(index_highest(matrix_size(t->k, t->target, 0)),
                         index_highest(matrix_size(t->k, t->target, 1)));
-  return size == squares->size || (longest > size && (size < LARGE || is_light(t)));
+  /* Nor would it with an address for each element, as rows of any length need. */
+  bool fits = size < LARGE || (is_light(t) && longest <= ASSUMED_HIGHEST);
+  return size == squares->size || (longest > size && fits);
 }
 
 /* Of the elements or the tiles of a rectangle, those that hold part of the triangle. */
@@ -77,9 +77,9 @@ static Value *count_tiles(const Triangular *t, const Update *u, int size) {
   return host_apply(k, OP_MULI, count_within(k, u->triangle, down, across), t->batches);
 }
 
-static Value *estimate_cycles(Kernel *k, Square square, Value *tiles, Value *depth) {
-  Value *steps = host_apply(k, OP_MULI, depth, host_constant(k, square.step_cycles));
-  Value *each = host_apply(k, OP_ADDI, steps, host_constant(k, square.fixed_cycles));
+static Value *estimate_time(Kernel *k, Square square, Value *tiles, Value *depth) {
+  Value *steps = host_apply(k, OP_MULI, depth, host_constant(k, square.step_time));
+  Value *each = host_apply(k, OP_ADDI, steps, host_constant(k, square.fixed_time));
   return host_apply(k, OP_MULI, each, host_apply(k, OP_CEILDIVSI, tiles, host_processors(k)));
 }
 
@@ -91,16 +91,21 @@ static int define_tiling(const Triangular *t, Kernel *k, const Update *u, int si
   int stage_bytes = 2 * (size * depth * bytes + (outer ? (depth + depth / 4) * 16 : 0));
   int stages = size == LARGE && 2 * stage_bytes <= k->target->shared_bytes ? 2 : 1;
   int wave_columns = MIN(PORTABLE_THREADS / k->target->wave / 2, size / FRAGMENT);
+  /* A lane's own sums would be stored in parts of sectors, unless one access takes all four. */
+  int run = longest_run(k, u->target), gathered_bytes = size * (size + 4) * bytes;
+  bool gathers = run < LANE_RUN && gathered_bytes <= k->target->shared_bytes;
+  int shared_bytes = MAX(stages * stage_bytes, gathers ? gathered_bytes : 0);
   bool whole = u->size_unit % size == 0;
   kernel_printf(k,
                 "\n  struct Tiling {\n"
-                "    static constexpr int BM = %d, BN = %d, BK = %d, STAGES = %d;\n"
+                "    static constexpr int BM = %d, BN = %d, BK = %d, STAGES = %d, OUT_RUN = %d;\n"
                 "    static constexpr int WAVE_ROWS = 2, WAVE_COLUMNS = %d, SHARED_BYTES = %d;\n"
                 "    static constexpr bool WHOLE_ROWS = %s, WHOLE_COLUMNS = %s, WHOLE_STEPS = %s;\n"
-                "    static constexpr bool OUTER = %s;\n  };\n",
-                size, size, depth, stages, wave_columns, stages * stage_bytes, bool_text(whole),
-                bool_text(whole), bool_text(u->depth_unit % depth == 0), bool_text(outer));
-  return stages * stage_bytes;
+                "    static constexpr bool OUTER = %s, GATHERS = %s;\n  };\n",
+                size, size, depth, stages, gathers ? run : LANE_RUN, wave_columns, shared_bytes,
+                bool_text(whole), bool_text(whole), bool_text(u->depth_unit % depth == 0),
+                bool_text(outer), bool_text(gathers));
+  return shared_bytes;
 }
 
 static bool launch_square(const Triangular *t, const Update *u, int size, Value *tiles,
@@ -137,8 +142,8 @@ bool lower_update(const Triangular *t, Update update) {
   size_t count = 0;
   for (; count < COUNT_OF(squares) && is_offered(t, squares[count].size); count++) {
     tiles[count] = count_tiles(t, &u, squares[count].size);
-    Value *cycles = estimate_cycles(k, squares[count], tiles[count], u.depth);
-    Value *is_best = least ? build_compare(&k->host, AT_MOST, cycles, least) : NULL;
+    Value *time = estimate_time(k, squares[count], tiles[count], u.depth);
+    Value *is_best = least ? build_compare(&k->host, AT_MOST, time, least) : NULL;
     if (is_best)
       is_best = build_binary(
           &k->host, OP_ANDI, is_best,
@@ -146,7 +151,7 @@ bool lower_update(const Triangular *t, Update update) {
     for (size_t i = 0; is_best && i <= count; i++)
       tiles[i] = host_select(k, is_best, i == count ? tiles[i] : host_constant(k, 0),
                              i == count ? host_constant(k, 0) : tiles[i]);
-    least = least ? host_select(k, is_best, cycles, least) : cycles;
+    least = least ? host_select(k, is_best, time, least) : time;
   }
   bool ok = true;
   for (size_t i = 0; ok && i < count; i++)

@@ -308,6 +308,10 @@ inline void gpuir_fetch_max(int *word, int x, int order) {
 inline float __builtin_amdgcn_exp2f(float x) { return __builtin_exp2f(x); }
 inline float __builtin_amdgcn_logf(float x) { return __builtin_log2f(x); }
 inline float __builtin_amdgcn_rcpf(float x) { return 1 / x; }
+// Only as good as the hardware's, so that a kernel's refinement is under test.
+inline double __builtin_amdgcn_rsq(double x) {
+  return __builtin_bit_cast(double, __builtin_bit_cast(long, 1 / __builtin_sqrt(x)) >> 29 << 29);
+}
 
 // As in the real compiler, each instruction exists only for the architectures that have it.
 #define GPUIR_PRODUCT(name, layout, Element, elements, rows, ...)                     \

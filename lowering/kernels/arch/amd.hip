@@ -41,6 +41,8 @@ template <class T> DEVICE T *global_pointer(i64 address) {
 #endif
 }
 
+DEVICE void store_global(void *to, Bits128 bits) { *static_cast<Bits128 *>(to) = bits; }
+
 // The word of lane `lane_index() ^ mask`. The whole wave calls this.
 DEVICE u32 exchange_word(u32 word, int mask) {
   return __builtin_amdgcn_ds_bpermute(4 * (lane_index() ^ mask), word);
@@ -73,6 +75,7 @@ DEVICE int set_bits(u64 x) { return __builtin_popcountll(x); }
 DEVICE float quick_exp2(float x) { return __builtin_amdgcn_exp2f(x); }
 DEVICE float quick_log2(float x) { return __builtin_amdgcn_logf(x); }
 DEVICE float quick_reciprocal(float x) { return __builtin_amdgcn_rcpf(x); }
+DEVICE double rough_rsqrt(double x) { return __builtin_amdgcn_rsq(x); }
 
 DEVICE float quick_divide(float a, float b) { return a / b; }
 

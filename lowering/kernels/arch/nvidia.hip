@@ -34,6 +34,13 @@ template <class T> DEVICE T *global_pointer(i64 address) {
   return pointer;
 }
 
+// NVRTC 13 splits the first of a series of plain stores into words.
+DEVICE void store_global(void *to, Bits128 bits) {
+  asm volatile("st.global.v4.u32 [%0], {%1, %2, %3, %4};" ::"l"(__cvta_generic_to_global(to)),
+               "r"(bits.x), "r"(bits.y), "r"(bits.z), "r"(bits.w)
+               : "memory");
+}
+
 // The word of lane `lane_index() ^ mask`. The whole wave calls this.
 DEVICE u32 exchange_word(u32 word, int mask) { return __shfl_xor_sync(~0u, word, mask); }
 DEVICE u32 word_of_lane(u32 word, int lane) { return __shfl_sync(~0u, word, lane); }
@@ -76,6 +83,12 @@ DEVICE float quick_log2(float x) {
 
 DEVICE float quick_reciprocal(float x) {
   asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x));
+  return x;
+}
+
+// Good to about 20 bits, and takes a subnormal number for zero.
+DEVICE double rough_rsqrt(double x) {
+  asm("rsqrt.approx.ftz.f64 %0, %0;" : "+d"(x));
   return x;
 }
 

@@ -4,6 +4,7 @@
 // A Problem has what strided.hip lists, and:
 //   batches(), n(), info(batch)
 //   SIZE          the columns of a tile
+//   CHUNK         how many of them move at once
 //   UNIT          a number that divides n
 //   USES_MMA      whether products in a tile use mma.sync
 //   IN_PLACE      whether the source is the target
@@ -31,26 +32,32 @@ template <class Tile> DEVICE void report_pivots(i32 *info, Tile tile, int first,
 
 // Factors each tile on the diagonal. Unless it FOLLOWS_PANELS, that is the whole matrix.
 template <class Problem> DEVICE void cholesky_diagonal(const Problem &p) {
-  constexpr int SIZE = Problem::SIZE;
+  constexpr int SIZE = Problem::SIZE, CHUNK = Problem::CHUNK;
   const ColumnTile<typename Problem::Element, SIZE> tile;
   const int tiles = Problem::FOLLOWS_PANELS ? ceil_divide(p.n(), SIZE) : 1;
   for_each_job(p, [&](typename Problem::Int job) {
     const auto batch = job / tiles;
     const int first = job % tiles * SIZE, width = length_from<SIZE>(p, first);
-    auto given = share_of<Problem, SIZE, SIZE>(p.source(batch).from(first, first), width, width);
-    auto result = share_of<Problem, SIZE, SIZE>(p.target(batch).from(first, first), width, width);
-    given.fetch();
-    if (first == 0 || Problem::IN_PLACE) {
-      given.deposit(tile);
-    } else {
-      result.fetch();
-      result.deposit(tile);
-      block_barrier();
-      given.template deposit<true>(tile);
-    }
-    block_barrier();
-    factor_tile<Problem>(tile, width, width);
-    result.store_from(tile);
+    // Updates have changed only the lower triangle, and left the upper one in the source.
+    constexpr bool IS_SPLIT = Problem::FOLLOWS_PANELS && !Problem::IN_PLACE;
+    auto lower = share_of<Problem, SIZE, CHUNK, IS_SPLIT ? FROM_DIAGONAL_DOWN : BOTH_SIDES>(
+        latest<!IS_SPLIT>(p, batch, first == 0).from(first, first), width, width);
+    auto upper = share_of<Problem, SIZE, CHUNK, ABOVE_DIAGONAL>(p.source(batch).from(first, first),
+                                                                width, width);
+    auto result = share_of<Problem, SIZE, CHUNK>(p.target(batch).from(first, first), width, width);
+    factor_tile<Problem>(
+        tile, width, width,
+        [&](int left) {
+          lower.fetch(left);
+          if (IS_SPLIT)
+            upper.fetch(left);
+        },
+        [&](int left) {
+          lower.deposit(tile, left);
+          if (IS_SPLIT)
+            upper.deposit(tile, left);
+        },
+        [&](int left) { result.store_from(tile, left); });
     if (first + SIZE >= p.n()) // The panels have reported the other tiles.
       report_pivots(p.info(batch), tile, first, width);
   });
@@ -61,20 +68,17 @@ template <class Problem> DEVICE void cholesky_diagonal(const Problem &p) {
 // end.
 template <class Problem>
 DEVICE void finish_rows(const Problem &p, typename Problem::Int batch, int top) {
-  constexpr int SIZE = Problem::SIZE, HEIGHT = Problem::HEIGHT;
+  constexpr int SIZE = Problem::SIZE, HEIGHT = Problem::HEIGHT, CHUNK = Problem::CHUNK;
   const ColumnTile<typename Problem::Element, SIZE + HEIGHT> tile;
   const int first = p.first(), height = length_from<HEIGHT>(p, top);
-  const auto old = latest(p, batch);
-  auto diagonal = share_of<Problem, SIZE, SIZE>(old.from(first, first), SIZE, SIZE);
-  auto below = share_of<Problem, HEIGHT, SIZE>(old.from(top, first), height, SIZE);
-  diagonal.fetch();
-  below.fetch();
-  diagonal.deposit(tile);
-  below.deposit(tile.from(SIZE, 0));
-  block_barrier();
-  factor_tile<Problem>(tile, SIZE + height, SIZE);
-  share_of<Problem, HEIGHT, SIZE>(p.target(batch).from(top, first), height, SIZE)
-      .store_from(tile.from(SIZE, 0));
+  const auto old = latest(p, batch, first == 0).from(0, first);
+  auto diagonal = share_of<Problem, SIZE, CHUNK>(old.from(first, 0), SIZE, SIZE);
+  auto below = share_of<Problem, HEIGHT, CHUNK>(old.from(top, 0), height, SIZE);
+  auto result = share_of<Problem, HEIGHT, CHUNK>(p.target(batch).from(top, first), height, SIZE);
+  factor_tile<Problem>(
+      tile, SIZE + height, SIZE, [&](int left) { diagonal.fetch(left), below.fetch(left); },
+      [&](int left) { diagonal.deposit(tile, left), below.deposit(tile.from(SIZE, 0), left); },
+      [&](int left) { result.store_from(tile.from(SIZE, 0), left); });
   if (top == first + SIZE)
     report_pivots(p.info(batch), tile, first, SIZE);
 }
@@ -86,10 +90,10 @@ DEVICE void copy_mirror(const Problem &p, typename Problem::Int batch, int left)
   const ColumnTile<typename Problem::Element, SIZE> tile;
   const int top = p.first(), width = length_from<WIDTH>(p, left);
   auto given = share_of<Problem, SIZE, WIDTH>(p.source(batch).from(top, left), SIZE, width);
-  given.fetch();
-  given.deposit(tile);
+  given.fetch(0);
+  given.deposit(tile, 0);
   block_barrier();
-  share_of<Problem, SIZE, WIDTH>(p.target(batch).from(top, left), SIZE, width).store_from(tile);
+  share_of<Problem, SIZE, WIDTH>(p.target(batch).from(top, left), SIZE, width).store_from(tile, 0);
 }
 
 // The copies have blocks of their own, after the others, so that they hold none of those up.

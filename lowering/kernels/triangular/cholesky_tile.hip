@@ -13,8 +13,12 @@ template <class T, int ROWS> struct ColumnTile {
   }
 };
 
-// A thread's share of ROWS x COLUMNS elements of a matrix, of which `rows` x `columns` exist.
-template <class Problem, int ROWS, int COLUMNS, class Matrix> struct TileShare {
+enum Side { BOTH_SIDES, ABOVE_DIAGONAL, FROM_DIAGONAL_DOWN };
+
+// A thread's share of ROWS x COLUMNS elements of a matrix that has `rows` x `columns`. They start
+// at column `left` of both the matrix and the tile.
+template <class Problem, int ROWS, int COLUMNS, class Matrix, Side SIDE = BOTH_SIDES>
+struct TileShare {
   using T = typename Problem::Element;
   static constexpr bool DOWN = Matrix::BY_COLUMNS;
   static constexpr int RUN = Matrix::RUN, THREADS = Problem::THREADS;
@@ -31,44 +35,51 @@ template <class Problem, int ROWS, int COLUMNS, class Matrix> struct TileShare {
   Run<T, RUN> held[OWN];
 
   // Gives each run's offsets from the first, which are constants and so cost no arithmetic.
-  template <class Visit> DEVICE void for_each_run(Visit visit) {
+  template <class Visit> DEVICE void for_each_run(int left, Visit visit) {
     UNROLL
     for (int own = 0; own < OWN; own++) {
-      const int more_along = own % OWN_IN_LINE * ACROSS * RUN,
-                more_lines = own / OWN_IN_LINE * AT_ONCE;
+      const int more_along = own % OWN_IN_LINE * ACROSS * RUN;
+      const int more_lines = own / OWN_IN_LINE * AT_ONCE;
       const int i = DOWN ? more_along : more_lines, j = DOWN ? more_lines : more_along;
+      const bool has_row = rows == ROWS || row < rows - i;
+      const bool has_column = columns % COLUMNS == 0 || left + column < columns - j;
       if (more_lines + AT_ONCE <= LINES || line < LINES - more_lines)
-        visit(held[own], i, j,
-              (rows == ROWS || row < rows - i) && (columns == COLUMNS || column < columns - j));
+        visit(held[own], i, j, has_row && has_column);
     }
   }
 
-  DEVICE void fetch() {
-    const Matrix first = matrix.from(row, column);
-    for_each_run([&](Run<T, RUN> &run, int i, int j, bool exists) {
-      if (exists)
+  // Whether element e of a run is on the side.
+  DEVICE bool takes(int left, int i, int j, int e) const {
+    const bool is_above = row + i + DOWN * e < left + column + j + !DOWN * e;
+    return SIDE == BOTH_SIDES || is_above == (SIDE == ABOVE_DIAGONAL);
+  }
+
+  DEVICE void fetch(int left) {
+    const Matrix first = matrix.from(row, column).from(0, left);
+    for_each_run(left, [&](Run<T, RUN> &run, int i, int j, bool exists) {
+      if (exists && (takes(left, i, j, 0) || takes(left, i, j, RUN - 1)))
         run = load<RUN, RUN * sizeof(T)>(first.at(i, j));
     });
   }
 
-  template <bool ONLY_ABOVE = false, class Tile> DEVICE void deposit(Tile tile) {
-    const Tile first = tile.from(row, column);
-    for_each_run([&](Run<T, RUN> &run, int i, int j, bool) {
-      if constexpr (DOWN && !ONLY_ABOVE) {
+  template <class Tile> DEVICE void deposit(Tile tile, int left) {
+    const Tile first = tile.from(row, left + column);
+    for_each_run(left, [&](Run<T, RUN> &run, int i, int j, bool) {
+      if constexpr (DOWN && SIDE == BOTH_SIDES) {
         store<RUN * sizeof(T)>(&first(i, j), run);
       } else {
         UNROLL
         for (int e = 0; e < RUN; e++)
-          if (!ONLY_ABOVE || row + i + DOWN * e < column + j + !DOWN * e)
+          if (takes(left, i, j, e))
             first(i + DOWN * e, j + !DOWN * e) = run[e];
       }
     });
   }
 
-  template <class Tile> DEVICE void store_from(Tile tile) {
-    const Tile first = tile.from(row, column);
-    const Matrix to = matrix.from(row, column);
-    for_each_run([&](Run<T, RUN> &run, int i, int j, bool exists) {
+  template <class Tile> DEVICE void store_from(Tile tile, int left) {
+    const Tile first = tile.from(row, left + column);
+    const Matrix to = matrix.from(row, column).from(0, left);
+    for_each_run(left, [&](Run<T, RUN> &run, int i, int j, bool exists) {
       if constexpr (DOWN) {
         run = first.template column<RUN>(i, j);
       } else {
@@ -77,14 +88,14 @@ template <class Problem, int ROWS, int COLUMNS, class Matrix> struct TileShare {
           run[e] = first(i, j + e);
       }
       if (exists)
-        store<RUN * sizeof(T)>(to.at(i, j), run);
+        store_run(to.at(i, j), run);
     });
   }
 };
 
-template <class Problem, int ROWS, int COLUMNS, class Matrix>
-DEVICE TileShare<Problem, ROWS, COLUMNS, Matrix> share_of(Matrix matrix, int rows, int columns) {
-  return {matrix, rows, columns};
+template <class Problem, int ROWS, int COLUMNS, Side SIDE = BOTH_SIDES, class Matrix>
+DEVICE auto share_of(Matrix matrix, int rows, int columns) {
+  return TileShare<Problem, ROWS, COLUMNS, Matrix, SIDE>{matrix, rows, columns};
 }
 
 constexpr int STRIP = 8; // The columns that are factored between two barriers.
@@ -100,20 +111,25 @@ template <class T, bool USES_MMA> struct StripSums {
   const int column = 2 * (USES_MMA ? lane % 4 : lane % 2 + lane / 16 * 2);
   Run<T, 8> sums = {}; // As in a Fragment, whose second instruction's sums are never used.
 
-  // Adds a b^H, over a strip's columns of each.
-  template <class Tile> DEVICE void add_product(Tile a, Tile b) {
-    UNROLL
-    for (int k = 0; k < STRIP; k += USES_MMA ? 4 : 1)
-      if constexpr (USES_MMA) {
-        const Tile x = a.from(row, lane % 4), y = b.from(row, lane % 4);
-        Fragment<T, T>::multiply(sums, {x(0, k), x(8, k)}, {y(0, k)});
-      } else {
-        const Run<T, 2> x = a.template column<2>(row, k), y = b.template column<2>(column, k);
-        UNROLL
-        for (int i = 0; i < 4; i++)
-          sums[i / 2 * 4 + i % 2] =
-              multiply_add(x[i / 2], conjugate(y[i % 2]), sums[i / 2 * 4 + i % 2]);
-      }
+  static DEVICE int place(int i) { return i / 2 * 4 + i % 2; }
+
+  // Adds a b^H, over the first `depth` columns of each.
+  template <class Tile> DEVICE void add_product(Tile a, Tile b, int depth) {
+    a = a.from(row, USES_MMA ? lane % 4 : 0);
+    b = USES_MMA ? b.from(row, lane % 4) : b.from(column, 0);
+    ROLLED
+    for (; depth > 0; depth -= STRIP, a = a.from(0, STRIP), b = b.from(0, STRIP)) {
+      UNROLL
+      for (int k = 0; k < STRIP; k += USES_MMA ? 4 : 1)
+        if constexpr (USES_MMA) {
+          Fragment<T, T>::multiply(sums, {a(0, k), a(8, k)}, {b(0, k)});
+        } else {
+          const Run<T, 2> x = a.template column<2>(0, k), y = b.template column<2>(0, k);
+          UNROLL
+          for (int i = 0; i < 4; i++)
+            sums[place(i)] = multiply_add(x[i / 2], conjugate(y[i % 2]), sums[place(i)]);
+        }
+    }
   }
 
   // From the elements at (top, left) that are not above the diagonal.
@@ -122,7 +138,7 @@ template <class T, bool USES_MMA> struct StripSums {
     UNROLL
     for (int i = 0; i < 4; i++) {
       T &element = own(i / 2 * ROW_STEP, i % 2);
-      const T difference = op_subtract(element, sums[i / 2 * 4 + i % 2]);
+      const T difference = op_subtract(element, sums[place(i)]);
       if (top + row + i / 2 * ROW_STEP >= left + column + i % 2)
         element = difference;
     }
@@ -152,41 +168,60 @@ template <class T, int ROWS> DEVICE Run<T, STRIP> solve_row(ColumnTile<T, ROWS> 
   return x;
 }
 
-// Factors the top square of a tile, and solves the rows below it. Each strip first takes what all
-// the earlier ones give it. Nothing above the diagonal changes.
+// Finishes the strip at column j, from those before it. Nothing above the diagonal changes.
 template <class Problem, class T, int ROWS>
-DEVICE void factor_tile(ColumnTile<T, ROWS> tile, int rows, int columns) {
+DEVICE void factor_strip(ColumnTile<T, ROWS> tile, int rows, int j) {
   using Sums = StripSums<T, Problem::USES_MMA>;
   static_assert(ROWS % Sums::ROWS == 0 && ROWS <= Problem::THREADS);
   const int i = thread_index(), team = u32(i) / Sums::THREADS;
-  ROLLED
-  for (int j = 0; j < columns; j += STRIP) {
-    const auto strip = tile.from(j, j);
-    Run<T, STRIP> x = {};
-    if (j + i < rows) {
-      x = solve_row(strip, i);
-      UNROLL
-      for (int k = 0; k < STRIP; k++)
-        if (i >= STRIP)
-          strip(i, k) = x[k];
-    }
-    block_barrier();
-    if (i < STRIP) { // Only now has every thread read the corner.
-      UNROLL
-      for (int k = 0; k < STRIP; k++)
-        if (k <= i)
-          strip(i, k) = real_if(k == i, x[k]);
-    }
-    const int next = j + STRIP;
+  if (j > 0) {
     ROLLED
-    for (int top = (next / Sums::ROWS + team) * Sums::ROWS; top < rows && next < columns;
+    for (int top = (j / Sums::ROWS + team) * Sums::ROWS; top < rows;
          top += Problem::THREADS / Sums::THREADS * Sums::ROWS) {
       Sums sums;
-      ROLLED
-      for (int k = 0; k < next; k += STRIP)
-        sums.add_product(tile.from(top, k), tile.from(next, k));
-      sums.subtract_from(tile, top, next);
+      sums.add_product(tile.from(top, 0), tile.from(j, 0), j);
+      sums.subtract_from(tile, top, j);
     }
     block_barrier();
   }
+  const auto strip = tile.from(j, j), own = strip.from(i, 0);
+  Run<T, STRIP> x = {};
+  if (j + i < rows) {
+    x = solve_row(strip, i);
+    UNROLL
+    for (int k = 0; k < STRIP; k++)
+      if (i >= STRIP)
+        own(0, k) = x[k];
+  }
+  block_barrier();
+  if (i < STRIP) { // Only now has every thread read the corner. No later strip needs it.
+    UNROLL
+    for (int k = 0; k < STRIP; k++)
+      if (k <= i)
+        own(0, k) = real_if(k == i, x[k]);
+  }
+}
+
+// Factors the top square of a tile, and solves the rows below it. While it works on CHUNK columns,
+// the next are on their way in and the last on their way out. Each function takes the first column.
+template <class Problem, class Tile, class Fetch, class Deposit, class Store>
+DEVICE void factor_tile(Tile tile, int rows, int columns, Fetch fetch, Deposit deposit,
+                        Store store) {
+  constexpr int CHUNK = Problem::CHUNK;
+  int left = 0;
+  fetch(0);
+  ROLLED
+  for (; left < columns; left += CHUNK) {
+    deposit(left);
+    if (left + CHUNK < columns)
+      fetch(left + CHUNK);
+    block_barrier();
+    if (left > 0)
+      store(left - CHUNK);
+    ROLLED
+    for (int j = left; j < smaller(left + CHUNK, columns); j += STRIP)
+      factor_strip<Problem>(tile, rows, j);
+  }
+  block_barrier();
+  store(left - CHUNK);
 }

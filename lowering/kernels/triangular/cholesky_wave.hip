@@ -8,10 +8,20 @@
 
 // What a pivot's column is multiplied by. After a bad pivot all that is left becomes NaN, so no
 // loop needs a test, and the diagonal tells where it failed.
-template <class Real> DEVICE Real pivot_scale(Real pivot) {
-  const Real infinity = bit_cast<float>(0x7F800000u), not_a_number = bit_cast<float>(0x7FC00000u);
-  const Real scale = math_rsqrt(pivot);
+DEVICE float pivot_scale(float pivot) {
+  const float infinity = bit_cast<float>(0x7F800000u), not_a_number = bit_cast<float>(0x7FC00000u);
+  const float scale = math_rsqrt(pivot);
   return pivot > 0 && pivot < infinity ? scale : not_a_number;
+}
+
+// math_rsqrt branches, so no other work could fill its waits. One step of third order gives all
+// the bits, and NaN for zero and infinity.
+DEVICE double pivot_scale(double pivot) {
+  const bool is_subnormal = i32(bit_cast<u64>(pivot) >> 32) < 1 << 20;
+  const double x = is_subnormal ? pivot * 0x1p108 : pivot, rough = rough_rsqrt(x);
+  const double error = multiply_add(-x * rough, rough, 1.0);
+  const double scale = is_subnormal ? rough * 0x1p54 : rough;
+  return multiply_add(multiply_add(error, 0.375, 0.5), error * scale, scale);
 }
 
 // c - a b^H

@@ -24,16 +24,23 @@ template <class T> DEVICE T value_of_lane(T value, int lane) {
   return bit_cast<T>(words);
 }
 
+template <class T, int N> DEVICE void store_run(T *to, const Run<T, N> &run) {
+  if constexpr (sizeof run == 16)
+    store_global(to, bit_cast<Bits128>(run));
+  else
+    store<sizeof run>(to, run);
+}
+
 // A column's elements are nearer to each other than a row's if BY_COLUMNS. That way, each RUN of
 // them is one aligned access, and no edge cuts it.
-template <class T, bool COLUMN_MAJOR, int LONGEST_RUN> struct Strided {
+template <class T, class Offset, bool COLUMN_MAJOR, int LONGEST_RUN> struct Strided {
   static constexpr bool BY_COLUMNS = COLUMN_MAJOR;
   static constexpr int RUN = LONGEST_RUN;
   T *data;
-  i64 row_stride, column_stride;
+  Offset row_stride, column_stride;
 
-  DEVICE T *at(i64 i, i64 j) const { return data + i * row_stride + j * column_stride; }
-  DEVICE Strided from(i64 i, i64 j) const { return {at(i, j), row_stride, column_stride}; }
+  DEVICE T *at(Offset i, Offset j) const { return data + (i * row_stride + j * column_stride); }
+  DEVICE Strided from(Offset i, Offset j) const { return {at(i, j), row_stride, column_stride}; }
 
   template <bool DOWN, int N>
   static constexpr int PIECE = DOWN != BY_COLUMNS ? 1
@@ -63,7 +70,7 @@ template <class T, bool COLUMN_MAJOR, int LONGEST_RUN> struct Strided {
       T *to = from(i, j).at(DOWN * e, !DOWN * e);
       const bool whole = wants(e) && wants(e + WIDTH - 1);
       if (whole)
-        store<WIDTH * sizeof(T)>(to, run_from<WIDTH>(run.at + e));
+        store_run(to, run_from<WIDTH>(run.at + e));
       UNROLL
       for (int more = 0; WIDTH > 1 && more < WIDTH; more++)
         if (!whole && wants(e + more))
@@ -72,17 +79,22 @@ template <class T, bool COLUMN_MAJOR, int LONGEST_RUN> struct Strided {
   }
 };
 
-// Whichever of the source and the target holds this launch's elements.
-template <class Problem> DEVICE auto latest(const Problem &p, typename Problem::Int batch) {
+// The source if `is_first` or ALWAYS_FIRST, and otherwise the target.
+template <bool ALWAYS_FIRST = false, class Problem>
+DEVICE auto latest(const Problem &p, typename Problem::Int batch, bool is_first) {
   using Source = decltype(p.source(0));
   using Target = decltype(p.target(0));
-  constexpr int RUN =
-      Source::BY_COLUMNS == Target::BY_COLUMNS ? smaller(Source::RUN, Target::RUN) : 1;
-  using Either = Strided<typename Problem::Element, Target::BY_COLUMNS, RUN>;
+  constexpr bool ALIKE = Source::BY_COLUMNS == Target::BY_COLUMNS;
+  using Either =
+      Strided<typename Problem::Element, decltype(Source().row_stride + Target().row_stride),
+              Target::BY_COLUMNS, ALIKE ? smaller(Source::RUN, Target::RUN) : 1>;
   const Source a = p.source(batch);
   const Target b = p.target(batch);
-  return p.is_first() ? Either{a.data, a.row_stride, a.column_stride}
-                      : Either{b.data, b.row_stride, b.column_stride};
+  if constexpr (ALWAYS_FIRST)
+    return a;
+  else
+    return is_first ? Either{a.data, a.row_stride, a.column_stride}
+                    : Either{b.data, b.row_stride, b.column_stride};
 }
 
 template <class Problem, class Job> DEVICE void for_each_job(const Problem &p, Job job) {

@@ -21,8 +21,9 @@ template <class Problem> DEVICE void substitution(const Problem &p) {
     const int sides = smaller<Int>(p.sides() - first_side, SIDES);
     const auto has_side = [&](int, int j) { return is_live && j < sides; };
 
-    Run<T, SIDES> x =
-        latest(p, batch).from(lane, first_side).template read<false, SIDES>(0, 0, has_side);
+    Run<T, SIDES> x = latest(p, batch, p.is_first())
+                          .from(lane, first_side)
+                          .template read<false, SIDES>(0, 0, has_side);
     const auto t = p.triangle(batch);
     const Run<T, LANES> row =
         t.template read<false, LANES>(lane, 0, [&](int, int j) { return is_live && j < n; });

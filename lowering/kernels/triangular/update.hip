@@ -6,6 +6,10 @@
 //   left(batch), right(batch)       CONJUGATES_LEFT and CONJUGATES_RIGHT say how to read them
 //   TRIANGLE                        1 to leave alone what lies above the diagonal, -1 below, or 0
 
+struct Corner {
+  int row, column;
+};
+
 // The tiles that hold part of the triangle, which is wider than high if it is the upper one.
 template <class Problem> struct TriangleScheduler {
   using Count = Choose<Problem::ONE_JOB, u32, u64>;
@@ -20,14 +24,13 @@ template <class Problem> struct TriangleScheduler {
   DEVICE Count count() const { return length * width - left_out(); }
 
   // The first and the last line of the triangle make width + 1 tiles, as do the next two.
-  DEVICE void place(Count index, Tile<int> &tile) const {
+  DEVICE Corner find(Count index) const {
     const bool is_folded = TRIANGLE && index < left_out() + width;
     const Count pitch = width + is_folded, position = is_folded ? index : index + left_out();
     int line = position / pitch, within = position % pitch;
     if (is_folded && within > line)
       within -= line + 1, line = width - 1 - line;
-    tile.row = SIZE * (TRIANGLE < 0 ? within : line);
-    tile.column = SIZE * (TRIANGLE < 0 ? line : within);
+    return TRIANGLE < 0 ? Corner{SIZE * within, SIZE * line} : Corner{SIZE * line, SIZE * within};
   }
 };
 
@@ -50,31 +53,33 @@ template <class T, class Matrix, bool CONJUGATES, bool NEGATES> struct UpdateOpe
   }
 };
 
-// One matrix's update, as the Problem of a gemm.
-template <class Problem> struct Update : Problem::Tiling {
+// One tile's update, as the Problem of a gemm that has no other. Counting from the tile's corner
+// leaves a thread's addresses constant distances apart.
+template <class Problem> struct TileUpdate : Problem::Tiling {
   using Element = typename Problem::Element;
   using Sum = Element;
   using Int = int;
-  static constexpr int PRODUCTS = 1, OUT_RUN = 4;
-  static constexpr bool GATHERS = false;
+  static constexpr int PRODUCTS = 1;
 
   const Problem &p;
   const typename Problem::Int batch;
+  const Corner corner;
 
   using A = UpdateOperand<Element, decltype(p.left(0)), Problem::CONJUGATES_LEFT, true>;
   using B0 = UpdateOperand<Element, decltype(p.right(0)), Problem::CONJUGATES_RIGHT, false>;
   using B1 = B0;
 
-  DEVICE int n() const { return p.columns(); }
+  DEVICE int m() const { return p.rows() - corner.row; }
+  DEVICE int n() const { return p.columns() - corner.column; }
   DEVICE int k() const { return p.depth(); }
-  DEVICE bool has(int row, int column) const {
-    return (Update::WHOLE_ROWS || row < p.rows()) && (Update::WHOLE_COLUMNS || column < n());
+  DEVICE bool has(int i, int j) const {
+    return (TileUpdate::WHOLE_ROWS || i < m()) && (TileUpdate::WHOLE_COLUMNS || j < n());
   }
 
   template <class Operand> DEVICE Nothing prepare(Operand, int, int) const { return {}; }
   template <class Operand> DEVICE auto fetch(Operand, int, int row, int k) const {
-    const Element *first =
-        is_same<Operand, A> ? p.left(batch).at(row, k) : p.right(batch).at(row, k);
+    const Element *first = is_same<Operand, A> ? p.left(batch).from(corner.row, 0).at(row, k)
+                                               : p.right(batch).from(corner.column, 0).at(row, k);
     return load<Operand::RUN, Operand::RUN * sizeof(Element)>(first);
   }
   template <class Operand>
@@ -82,10 +87,14 @@ template <class Problem> struct Update : Problem::Tiling {
     return Operand::make(run);
   }
 
-  DEVICE void finish(int, int row, int column, const Run<Sum, OUT_RUN> *sums, bool) const {
-    p.target(batch).template write<false>(row, column, *sums, [&](int i, int j) {
-      return has(i, j) && Problem::TRIANGLE * (i - j) >= 0;
-    });
+  DEVICE void finish(int, int row, int column, const Run<Sum, TileUpdate::OUT_RUN> *sums,
+                     bool) const {
+    const auto wanted = [&](int i, int j) {
+      return has(i, j) && Problem::TRIANGLE * (i - j + corner.row - corner.column) >= 0;
+    };
+    p.target(batch)
+        .from(corner.row, corner.column)
+        .template write<false>(row, column, *sums, wanted);
   }
 };
 
@@ -93,13 +102,14 @@ template <class Problem> struct Update : Problem::Tiling {
 template <class Problem> DEVICE void triangular_update(const Problem &p) {
   const TriangleScheduler<Problem> scheduler(p);
   for_each_job(p, [&](typename TriangleScheduler<Problem>::Count job) {
-    const Update<Problem> update = {{}, p, typename Problem::Int(job / scheduler.count())};
+    const typename Problem::Int batch = job / scheduler.count();
+    const Corner corner = scheduler.find(job % scheduler.count());
+    const TileUpdate<Problem> update = {{}, p, batch, corner};
     Tile<int> tile = {};
-    scheduler.place(job % scheduler.count(), tile);
-    tile.row_end = p.rows();
+    tile.row_end = update.m();
     tile.steps = ceil_divide(p.depth(), Problem::Tiling::BK);
-    PortableGemm<Update<Problem>> gemm{update, tile};
-    const auto old = latest(p, update.batch);
+    PortableGemm<TileUpdate<Problem>> gemm{update, tile};
+    const auto old = latest(p, batch, p.is_first()).from(corner.row, corner.column);
     const auto inside = [&](int i, int j) { return update.has(i, j); };
     gemm.start_sums([&](int i, int j) { return old.template read<false, 4>(i, j, inside); });
     gemm.compute();
