@@ -77,9 +77,7 @@ template <class Problem> struct WaveCholesky {
     for (int r = 0; r < ROWS; r++)
       column[r] = rows[r][j];
     UNROLL
-    for (int k = 0; k < SIZE; k++) {
-      if (k >= j)
-        continue;
+    for (int k = 0; k < j; k++) {
       const T beside_pivot = value_of_lane(rows[own][k], owner);
       UNROLL
       for (int r = 0; r < ROWS; r++)
