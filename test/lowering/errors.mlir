@@ -123,3 +123,11 @@ func.func @store_beside_attention(%x: memref<1x1x4x8xf16>, %y: memref<1x1x4x8xf1
   }) : () -> ()
   return
 }
+
+// -----
+
+func.func @main(%a: memref<4x4xf32>, %l: memref<4x4xf32>) {
+  // expected-error @+1 {{needs a fusion of its own, which only loads its operands and stores each result once; use --compile}}
+  "lmhlo.cholesky"(%a, %l) : (memref<4x4xf32>, memref<4x4xf32>) -> ()
+  return
+}
