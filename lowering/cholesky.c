@@ -29,7 +29,8 @@ static int tile_bytes(const Cholesky *c, int rows, int columns) {
   return (rows + 4) * columns * (int)element_bytes(c->t->element);
 }
 
-/* Unless it is told, ptxas saves registers that no other block could use, and loads late. */
+/* Unless it is told, ptxas saves registers that no other block could use, and loads late. They
+ * suffice for three blocks of MANY_THREADS in f32, two in the types of 8 bytes, and else one. */
 static int resident_blocks(const Cholesky *c, int threads, int shared_bytes) {
   int by_registers = MANY_THREADS / threads * (int)(8 / element_bytes(c->t->element) + 1);
   return MAX(MIN(c->k->target->shared_bytes / shared_bytes, by_registers), 1);

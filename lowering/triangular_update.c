@@ -27,18 +27,14 @@ static Part transposed(Part part) {
 
 /* The gemm stores runs along its rows. */
 static Update by_rows(Kernel *k, Update u) {
-  return !lies_by_columns(k, u.target) ? u
-                                       : (Update){transposed(u.source),
-                                                  transposed(u.target),
-                                                  u.right,
-                                                  u.left,
-                                                  u.columns,
-                                                  u.rows,
-                                                  u.depth,
-                                                  u.earlier,
-                                                  u.size_unit,
-                                                  u.depth_unit,
-                                                  -u.triangle};
+  if (!lies_by_columns(k, u.target))
+    return u;
+  Update turned = u;
+  turned.source = transposed(u.source), turned.target = transposed(u.target);
+  turned.left = u.right, turned.right = u.left;
+  turned.rows = u.columns, turned.columns = u.rows;
+  turned.triangle = -u.triangle;
+  return turned;
 }
 
 static bool has_matrix_instruction(const Triangular *t) {
@@ -56,9 +52,9 @@ static bool is_light(const Triangular *t) {
 static bool is_offered(const Triangular *t, int size) {
   int64_t longest = MAX(index_highest(matrix_size(t->k, t->target, 0)),
                         index_highest(matrix_size(t->k, t->target, 1)));
-  /* Nor would it with an address for each element, as rows of any length need. */
+  /* Rows of any length need an address for each element, which a large tile has no room for. */
   bool fits = size < LARGE || (is_light(t) && longest <= ASSUMED_HIGHEST);
-  return size == squares->size || (longest > size && fits);
+  return longest > size && fits;
 }
 
 /* Of the elements or the tiles of a rectangle, those that hold part of the triangle. */
@@ -133,28 +129,38 @@ static bool launch_square(const Triangular *t, const Update *u, int size, Value 
                                     .resident = size < LARGE && is_light(t) ? 2 : 1});
 }
 
-/* No tile is wider than the product is deep, so that where n has whole tiles, each update has. */
+/* Gives the fastest tile's size. None is wider than the product is deep, so that where n has whole
+ * tiles, each update has. */
+static Value *choose_size(Kernel *k, Value *depth, Value *const *tiles, size_t count) {
+  Value *chosen = host_constant(k, squares->size);
+  Value *least = count > 1 ? estimate_time(k, *squares, *tiles, depth) : NULL;
+  for (size_t i = 1; i < count; i++) {
+    Value *size = host_constant(k, squares[i].size);
+    Value *time = estimate_time(k, squares[i], tiles[i], depth);
+    Value *is_faster = build_compare(&k->host, AT_MOST, time, least);
+    Value *is_best =
+        build_binary(&k->host, OP_ANDI, is_faster, build_compare(&k->host, AT_MOST, size, depth));
+    chosen = host_select(k, is_best, size, chosen);
+    if (i + 1 < count)
+      least = host_select(k, is_best, time, least);
+  }
+  return chosen;
+}
+
 bool lower_update(const Triangular *t, Update update) {
   Kernel *k = t->k;
   Update u = by_rows(k, update);
   Value *products = host_apply(k, OP_MULI, count_within(k, u.triangle, u.rows, u.columns), u.depth);
-  Value *tiles[COUNT_OF(squares)], *least = NULL;
-  size_t count = 0;
-  for (; count < COUNT_OF(squares) && is_offered(t, squares[count].size); count++) {
+  Value *tiles[COUNT_OF(squares)] = {count_tiles(t, &u, squares->size)};
+  size_t count = 1;
+  for (; count < COUNT_OF(squares) && is_offered(t, squares[count].size); count++)
     tiles[count] = count_tiles(t, &u, squares[count].size);
-    Value *time = estimate_time(k, squares[count], tiles[count], u.depth);
-    Value *is_best = least ? build_compare(&k->host, AT_MOST, time, least) : NULL;
-    if (is_best)
-      is_best = build_binary(
-          &k->host, OP_ANDI, is_best,
-          build_compare(&k->host, AT_LEAST, u.depth, host_constant(k, squares[count].size)));
-    for (size_t i = 0; is_best && i <= count; i++)
-      tiles[i] = host_select(k, is_best, i == count ? tiles[i] : host_constant(k, 0),
-                             i == count ? host_constant(k, 0) : tiles[i]);
-    least = least ? host_select(k, is_best, time, least) : time;
-  }
+  Value *chosen = choose_size(k, u.depth, tiles, count);
   bool ok = true;
-  for (size_t i = 0; ok && i < count; i++)
-    ok = launch_square(t, &u, squares[i].size, tiles[i], products);
+  for (size_t i = 0; ok && i < count; i++) {
+    Value *is_chosen = build_compare(&k->host, EQUAL, chosen, host_constant(k, squares[i].size));
+    ok = launch_square(t, &u, squares[i].size,
+                       host_select(k, is_chosen, tiles[i], host_constant(k, 0)), products);
+  }
   return ok;
 }

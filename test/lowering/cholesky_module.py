@@ -1,6 +1,7 @@
 # RUN: rm -rf %t && mkdir %t && cd %t && %python %s
 # RUN: %if nvrtc %{ gpu-run %t/sm_90a.mlir --compile-only %}
-# RUN: %if hiprtc %{ gpu-run %t/gfx942.mlir --compile-only=%t/code && %python %inputs/check_code.py %t/code %}
+# RUN: %if hiprtc %{ gpu-run %t/gfx942.mlir --compile-only=%t/code %}
+# RUN: %if hiprtc %{ %python %inputs/check_code.py %t/code %}
 """A lowered factorisation takes no workspace, does not grow with n, and runs without its source."""
 
 import subprocess

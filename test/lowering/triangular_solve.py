@@ -3,7 +3,7 @@
 # RUN: %if hip %{ %python %s all --device=hip --verify %}
 """Solves against NumPy. All options come down to a triangle's side, strides and conjugation.
 
-    triangular_solve.py [all] GPU_RUN_FLAG...
+triangular_solve.py [all] GPU_RUN_FLAG...
 """
 
 import sys

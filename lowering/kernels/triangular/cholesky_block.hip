@@ -8,6 +8,8 @@
 //   UNIT          a number that divides n
 //   USES_MMA      whether products in a tile use mma.sync
 //   IN_PLACE      whether the source is the target
+// and for a panel:
+//   first(), HEIGHT     its first column, and the rows below the diagonal tile that a block takes
 
 // How many of a tile's LENGTH rows or columns exist, if it starts at `first`.
 template <int LENGTH, class Problem> DEVICE int length_from(const Problem &p, int first) {
