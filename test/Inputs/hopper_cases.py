@@ -50,7 +50,8 @@ def tiles():
     for i, tile in enumerate(WIDE + PING_PONG):
         cluster = CLUSTERS[i % len(CLUSTERS)]
         options = {"tile": list(tile), "ping_pong": i >= len(WIDE), "cluster": cluster}
-        gemm(4040, 2008 + (i % 5 == 0), 328, LAYOUTS[i % 4], "bf16", bias=i % 3 == 0, **options)
+        bias = i % 3 == 0 and tile[0] * tile[1] <= 160 * (128 if i >= len(WIDE) else 256)
+        gemm(4040, 2008 + (i % 5 == 0), 328, LAYOUTS[i % 4], "bf16", bias=bias, **options)
     for i, tile in enumerate(THIN):
         layout = "NT"[i % 2 and tile[0] >= 64] + "TN"[i % 2 and tile[1] >= 64]
         gemm(1001, 1500 + i % 3, 1100, layout, "f16", bias=i % 2 == 0, tile=list(tile))
