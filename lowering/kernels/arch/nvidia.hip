@@ -28,10 +28,11 @@ DEVICE void follow_earlier_launch() {
 
 // An address from a table. Knowing that it is global lets the compiler use the faster accesses.
 template <class T> DEVICE T *global_pointer(i64 address) {
-  // NVRTC 13.0 never finishes a kernel that gives asm a pointer from __cvta_global_to_generic.
-  T *pointer = reinterpret_cast<T *>(address);
+  // NVRTC 13.0 never finishes a kernel that gives asm a pointer from __cvta_global_to_generic, and
+  // fails if __isGlobal is asked about a pointer to a struct of one byte.
+  char *pointer = reinterpret_cast<char *>(address);
   __builtin_assume(__isGlobal(pointer));
-  return pointer;
+  return reinterpret_cast<T *>(pointer);
 }
 
 // NVRTC 13 splits the first of a series of plain stores into words.
