@@ -87,16 +87,18 @@ static DepthwiseAxis read_axis(const ConvolutionAxis *axis, bool is_gradient) {
   return read;
 }
 
+/* Each axis takes the first place, which a dummy has, and moves past those with longer steps. */
 static void read_axes(Depthwise *d, const double *steps) {
-  int first = MAX_SPATIAL_AXES - d->c->axis_count;
-  for (int i = 0; i < MAX_SPATIAL_AXES; i++) {
+  for (int i = 0; i < MAX_SPATIAL_AXES; i++)
     d->axes[i] = (DepthwiseAxis){NULL, 1, 1, 1, 1, 1, 0, 1};
-    if (i < first)
-      continue;
-    const ConvolutionAxis *axis = &d->c->axes[i - first];
-    int at = i;
-    for (; at > first && steps[d->axes[at - 1].original->input] < steps[axis->input]; at--)
-      d->axes[at] = d->axes[at - 1];
+  for (const ConvolutionAxis *axis = d->c->axes; axis < d->c->axes + d->c->axis_count; axis++) {
+    int at = 0;
+    for (; at < COLUMN_AXIS; at++) {
+      const ConvolutionAxis *next = d->axes[at + 1].original;
+      if (next && steps[next->input] < steps[axis->input])
+        break;
+      d->axes[at] = d->axes[at + 1];
+    }
     d->axes[at] = read_axis(axis, d->is_gradient);
   }
 }

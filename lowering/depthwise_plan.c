@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 /* Of a thread. */
-enum { WINDOW_REGISTERS = 100, SPARE_REGISTERS = 28, MOST_REGISTERS = 208 };
+enum { WINDOW_REGISTERS = 100, SPARE_REGISTERS = 40, USUAL_REGISTERS = 168, MOST_REGISTERS = 208 };
 enum { MOST_SLOTS = 40, MOST_UNROLLED_TAPS = 32, MOST_PRODUCTS = 1200 };
 /* Of a processor, in cycles and for each cycle. */
 enum { REGISTERS = 65536, ISSUES = 4, LINE_BYTES = 128, L2_BYTES = 40 };
@@ -55,7 +55,9 @@ static Effort effort_of(const Depthwise *d, const Tiling *t) {
   for (int i = ROW_AXIS; i <= COLUMN_AXIS; i++)
     e.products /= t->axes[i].taps > 1 ? (double)d->axes[i].holes : 1;
   e.inputs = fmin((double)(rows->slots * columns->slots), e.products);
-  e.raw_words = ceil(t->run * operand_bytes(d) / 4);
+  bool loads_runs = d->input_step == 1 && d->depth == 1;
+  e.raw_words =
+      loads_runs ? ceil(t->run * operand_bytes(d) / 4) : t->run * ceil(operand_bytes(d) / 4);
   e.sum_words = t->run * (double)element_bytes(d->sum) / 4;
   return e;
 }
@@ -156,7 +158,7 @@ static void offer(const Depthwise *d, Plan plan, int run, int64_t asked_parts, P
     t.tiles *= t.axes[i].tiles;
   }
   plan.stages = (int)t.axes[ROW_AXIS].slots;
-  while (plan.stages > 1 && count_registers(d, &t, plan.stages) > MOST_REGISTERS * 0.8)
+  while (plan.stages > 1 && count_registers(d, &t, plan.stages) > USUAL_REGISTERS)
     plan.stages--;
   double registers = count_registers(d, &t, plan.stages);
   if (run * plan.bm * plan.bn > 1 &&

@@ -7,7 +7,7 @@
  */
 #include "clusters.h"
 #include "convolution/rewrites.h"
-#include "ir/scalar.h"
+#include "fold.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -15,11 +15,8 @@
 bool splat_number(const Value *value, double *number) {
   while (value->op && (op_is_view(value->op) || value->op->kind == OP_COPY))
     value = op_operand(value->op, 0);
-  const Attr *elements = defined_by(value, OP_CONSTANT) || defined_by(value, OP_ARITH_CONSTANT)
-                             ? op_attr(value->op, "value")
-                             : NULL;
-  if (!elements || elements->kind != ATTR_DENSE || elements->count != 1 ||
-      value->type->element->kind == TYPE_COMPLEX)
+  const Attr *elements = constant_elements(value);
+  if (!elements || elements->count != 1 || value->type->element->kind == TYPE_COMPLEX)
     return false;
   Scalar scalar = dense_element(elements, 0);
   *number = type_is_integral(value->type->element) ? (double)scalar.integer : scalar.real;

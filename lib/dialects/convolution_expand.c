@@ -6,7 +6,7 @@
 #define EXCHANGE(Type, a, b) \
   do {                       \
     Type held = a;           \
-    (a) = b, (b) = held;     \
+    (a) = (b), (b) = held;   \
   } while (0)
 
 /* The padding after the input that makes the last window end exactly there. It crops what the

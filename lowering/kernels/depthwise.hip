@@ -24,7 +24,7 @@ struct DepthwiseAxis {
   static constexpr int TILES = POSITIONS / SPAN * SPACING + smaller(POSITIONS % SPAN, SPACING);
   // The patch has SLOTS inputs, UNIT apart. The tile's positions are ADVANCE taps apart.
   static constexpr int UNIT = TAPS > 1 ? DILATION : HOLES > 1 ? 1 : STRIDE;
-  static constexpr int ADVANCE = SPACING * STRIDE / UNIT;
+  static constexpr int ADVANCE = int(i64(SPACING) * STRIDE / UNIT);
   // Tiles of unrolled taps all start at the same place between two holes.
   static constexpr int PHASE = TAPS > 1 || TILE > 1 ? (-LOW % HOLES + HOLES) % HOLES : 0;
   static constexpr int SLOTS = ((TILE - 1) * ADVANCE + TAPS - 1 + PHASE) / HOLES + 1;
@@ -39,10 +39,14 @@ struct DepthwiseAxis {
     return at % HOLES ? -(1 << 30) : at / HOLES;
   }
   static DEVICE bool has_input(int at) { return u32(at) < u32(SIZE); }
-  // The tap by which the tile's position i reads this slot, or -1.
-  static DEVICE int tap_for(int i, int slot) {
-    const int tap = slot * HOLES - PHASE - i * ADVANCE;
-    return tap >= 0 && tap < TAPS ? tap : -1;
+  // The slot that the tile's position i reads by this tap, and the other way. Or -1.
+  static DEVICE int slot_for(int i, int tap) {
+    const int at = i * ADVANCE + tap + PHASE;
+    return at % HOLES ? -1 : at / HOLES;
+  }
+  static DEVICE int position_for(int slot, int tap) {
+    const int at = slot * HOLES - PHASE - tap;
+    return at < 0 || at % ADVANCE || at / ADVANCE >= TILE ? -1 : at / ADVANCE;
   }
   static DEVICE int last_slot(int i) { return (i * ADVANCE + TAPS - 1 + PHASE) / HOLES; }
 };
@@ -134,15 +138,19 @@ DEVICE void sweep_patch(const P &p, const DepthwisePlace<P> &at, const Depthwise
   for (int r = 0; r < Rows::SLOTS; r++) {
     if (r + P::AHEAD - 1 < Rows::SLOTS)
       load_row(r + P::AHEAD - 1);
+    Run<typename P::Sum, P::RUN> inputs[Columns::SLOTS];
     UNROLL
-    for (int c = 0; c < Columns::SLOTS; c++) {
-      const auto inputs = patch[r][c].template widened<typename P::Sum, P::RUN>();
+    for (int c = 0; c < Columns::SLOTS; c++)
+      inputs[c] = patch[r][c].template widened<typename P::Sum, P::RUN>();
+    // Nearly every turn of these loops leaves code. With many that do not, compiling takes minutes.
+    UNROLL
+    for (int row_tap = 0; row_tap < Rows::TAPS; row_tap++) {
+      const int i = Rows::position_for(r, row_tap);
       UNROLL
-      for (int i = 0; i < Rows::TILE; i++) {
-        UNROLL
-        for (int j = 0; j < Columns::TILE; j++)
-          if (Rows::tap_for(i, r) >= 0 && Columns::tap_for(j, c) >= 0)
-            meet(i, j, Rows::tap_for(i, r), Columns::tap_for(j, c), inputs);
+      for (int n = 0; n < Columns::TILE * Columns::TAPS; n++) {
+        const int j = n % Columns::TILE, tap = n / Columns::TILE, c = Columns::slot_for(j, tap);
+        if (i >= 0 && c >= 0)
+          meet(i, j, row_tap, tap, inputs[c]);
       }
     }
     UNROLL
