@@ -9,7 +9,8 @@ const Pass fuse_pass = {"fuse",
                         "Inline, simplify, drop dead functions, then run every fusion pass",
                         ON_MODULE,
                         .needs_shapes = true,
-                        .expansion = "inline{default-pipeline=},symbol-dce,canonicalize,cse,"
+                        .expansion = "import-stablehlo,inline{default-pipeline=},"
+                                     "symbol-dce,canonicalize,cse,"
                                      "fuse-attention{remarks=$remarks},fuse-conv" OPTIONS
                                      ",fuse-gemm" OPTIONS
                                      ",group-gemms{remarks=$remarks},fuse-elementwise" OPTIONS,

@@ -24,10 +24,14 @@ typedef enum Dialect {
   LMHLO_GPU = 1 << 8,
   LMHLO = 1 << 9,
   MHLO = 1 << 10,
-  LAST_DIALECT = MHLO,
+  STABLEHLO = 1 << 11, /* No row names it: see op_dialects. */
+  CHLO = 1 << 12,
+  SDY = 1 << 13,
+  LAST_DIALECT = SDY,
   HLO = LMHLO | MHLO,
+  VALUE_DIALECTS = MHLO | STABLEHLO | CHLO,
   /* Their ops have a buffer form, a value form or both. The others' ops have one fixed form. */
-  COMPUTE_DIALECTS = HLO | LMHLO_GPU,
+  COMPUTE_DIALECTS = VALUE_DIALECTS | LMHLO | LMHLO_GPU,
 } Dialect;
 
 const char *dialect_name(Dialect dialect);
@@ -105,7 +109,8 @@ typedef struct AttrSpec {
   const char *name;
   AttrClass is;
   Presence presence;
-  const void *info; /* The EnumInfo or RecordInfo. */
+  const void *info;    /* The EnumInfo or RecordInfo. */
+  const char *keyword; /* Its name in `keyword_syntax`. */
 } AttrSpec;
 
 typedef enum Trait {
@@ -125,6 +130,7 @@ typedef enum Trait {
   VIEW = 1 << 12,       /* Its result names memory of its first operand. */
   LAUNCHES = 1 << 13,   /* Its `access` attribute says what it does to each operand. */
   REPEATS = 1 << 14,    /* Its operands stand in the row's order, once for each of its groups. */
+  NOT_STABLE = 1 << 15, /* An mhlo op that StableHLO lacks. */
 } Trait;
 
 enum { ANY_NUMBER = -1 };
@@ -144,7 +150,8 @@ typedef struct OpInfo {
   const AttrSpec *attrs;
   int results, regions; /* Results beyond the written operands. */
   Trait traits;
-  const Syntax *syntax; /* Never used for lmhlo, which has the generic syntax only. */
+  const Syntax *syntax;           /* Never used for lmhlo, which has the generic syntax only. */
+  const Syntax *stablehlo_syntax; /* Where that differs. */
   const char *result_name;
   bool (*verify)(Module *m, const Op *op);
   bool (*check_shapes)(ShapeCheck *check, const Op *op);
@@ -160,6 +167,19 @@ extern const OpInfo op_table[OP_COUNT];
 
 static inline const char *op_spelling(const OpInfo *info, Dialect dialect) {
   return dialect == LMHLO && info->buffer_name ? info->buffer_name : info->name;
+}
+
+/* Those that spell the op. StableHLO took over mhlo's ops. */
+static inline Dialect op_dialects(const OpInfo *info) {
+  return info->dialects & MHLO && !(info->traits & NOT_STABLE) ? info->dialects | STABLEHLO
+                                                               : info->dialects;
+}
+
+/* NULL if the op has only the generic syntax in this dialect. */
+static inline const Syntax *op_syntax(const OpInfo *info, Dialect dialect) {
+  return dialect == LMHLO                                 ? NULL
+         : dialect == STABLEHLO && info->stablehlo_syntax ? info->stablehlo_syntax
+                                                          : info->syntax;
 }
 
 const AttrSpec *op_attr_spec(const OpInfo *info, const char *name);

@@ -18,6 +18,7 @@ extern const char *const severity_names[4];
 typedef struct Diag {
   void (*handle)(struct Diag *diag, Severity severity, Loc loc, const char *message);
   int op_notes_left; /* How many more errors about an op also show that op. */
+  bool check_failed; /* An error was a program's own check of its results. */
 } Diag;
 
 PRINTF_LIKE(4) void diag_report(Diag *diag, Severity severity, Loc loc, const char *format, ...);

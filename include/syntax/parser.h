@@ -111,6 +111,8 @@ const Attr *parse_attribute(Parser *p);
 const Attr *parse_dense(Parser *p, const Type *type);
 /* `[b, 0, f]x[0, i, o]->[b, 0, f]` */
 const Attr *parse_conv_dimensions(Parser *p);
+/* What follows a record's `<`. */
+const Attr *parse_fields(Parser *p, Loc loc, const RecordInfo *info);
 const Attr *parse_enum_case(Parser *p, const EnumInfo *info);
 
 /* Parts of ops. */

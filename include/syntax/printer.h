@@ -29,6 +29,7 @@ typedef struct Aliases {
 typedef struct Printed {
   const void *what;
   size_t offset, length;
+  Dialect respelled;
 } Printed;
 enum { PRINTED_COUNT = 256 };
 
@@ -39,7 +40,8 @@ struct Printer {
   Arena arena;
   int indent;
   Aliases maps, locations;
-  Printed *printed; /* Optional. */
+  Printed *printed;  /* Optional. */
+  Dialect respelled; /* If not 0, the op's own, in which mhlo's attributes are then spelled. */
 };
 
 static inline void print_text(Printer *p, const char *text) { text_append(p->out, text); }
@@ -54,6 +56,8 @@ void print_types(Printer *p, Types types);
 void print_attribute(Printer *p, const Attr *attr);
 /* `dense<...>` without its type. */
 void print_elements(Printer *p, const Attr *dense);
+/* `name = value, ...` */
+void print_fields(Printer *p, const Attr *record);
 void print_conv_dimensions(Printer *p, const Attr *record);
 /* ` loc(...)`, if debug information is wanted. */
 void print_origin(Printer *p, Origin origin);

@@ -15,13 +15,18 @@ extern const Syntax module_syntax, func_syntax, return_syntax, call_syntax, asse
     processor_count_syntax, tensor_map_syntax, launch_syntax, attention_syntax, fault_syntax,
     for_syntax;
 
+/* stablehlo_syntax.c. The first serves any op whose attributes have a `keyword` in its row. */
+extern const Syntax keyword_syntax, slice_syntax, dot_general_syntax, custom_call_syntax,
+    composite_syntax, barrier_syntax, mesh_syntax, constraint_syntax;
+
 typedef bool Verify(Module *m, const Op *op);
 Verify module_verify, func_verify, return_verify, assert_verify, constant_verify, arith_verify,
     index_cast_verify, alloc_verify, view_verify, reinterpret_verify, dim_verify, global_verify,
     transfer_verify, from_elements_verify, real_result_verify, part_verify, bitcast_convert_verify,
     complex_verify, compare_verify, select_verify, sized_verify, gemm_verify, grouped_gemm_verify,
     cholesky_verify, pad_verify, custom_call_verify, kernel_verify, processor_count_verify,
-    tensor_map_verify, launch_verify, value_fusion_verify, fault_verify, for_verify;
+    tensor_map_verify, launch_verify, value_fusion_verify, identity_verify, fault_verify,
+    for_verify;
 
 typedef bool CheckShapes(ShapeCheck *check, const Op *op);
 CheckShapes view_check_shapes, dim_check_shapes, elementwise_check_shapes, constant_check_shapes,
@@ -41,6 +46,11 @@ void mha_decompose(Builder *b, const Op *op, Value **ports);
 const char *mha_unsupported(const Op *op);
 void plain_cholesky_decompose(Builder *b, const Op *op, Value **ports);
 const char *triangular_solve_unsupported(const Op *op);
+void custom_call_decompose(Builder *b, const Op *op, Value **ports);
+const char *custom_call_unsupported(const Op *op);
+void check_decompose(Builder *b, const Op *op, Value **ports);
+const char *check_unsupported(const Op *op);
+void identity_decompose(Builder *b, const Op *op, Value **ports);
 void bitcast_decompose(Builder *b, const Op *op, Value **ports);
 
 /* Checks an op against its row. */
@@ -78,5 +88,7 @@ bool check_convolution_layouts(Module *m, const Op *op);
 /* `{attrs}? : type to type`, for the first operand and the result. Other operands are indices. */
 bool parse_cast_types(Parser *p, OpState *state);
 void print_cast_types(Printer *p, const Op *op);
+/* `{attrs}? : type`, for all operands and the result, or a function type. */
+bool parse_value_types(Parser *p, OpState *state);
 /* ` operands {attrs}` */
 void print_operands_and_attrs(Printer *p, const Op *op, const char *omit);

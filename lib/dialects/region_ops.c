@@ -3,10 +3,12 @@
 
 /* Gives `reduce ... applies mhlo.add` the region that it stands for. */
 static bool build_applied_region(Parser *p, OpState *state, Token applied) {
-  const char *name = token_text(p, applied);
+  const char *name = token_text(p, applied), *dot = strchr(name, '.');
+  Dialect dialect = dot ? dialect_find(name, (size_t)(dot - name)) & VALUE_DIALECTS : 0;
   OpKind kind = 1;
-  while (kind < OP_COUNT && !(op_table[kind].traits & ELEMENTWISE && starts_with(name, "mhlo.") &&
-                              string_is(op_table[kind].name, name + strlen("mhlo."))))
+  while (kind < OP_COUNT &&
+         !(op_table[kind].traits & ELEMENTWISE && op_dialects(&op_table[kind]) & dialect &&
+           string_is(op_table[kind].name, dot + 1)))
     kind++;
   if (kind == OP_COUNT || state->operand_types.count != 2)
     return parse_error(p, applied.loc, "expected an elementwise mhlo op, applied to one input");
@@ -16,7 +18,9 @@ static bool build_applied_region(Parser *p, OpState *state, Token applied) {
   const Type *type = state->operand_types.at[1];
   Value *lhs = block_add_argument(p->m, b.block, type, b.origin);
   Value *rhs = block_add_argument(p->m, b.block, type, b.origin);
-  build_op(&b, OP_YIELD, VALUES(build_binary(&b, kind, lhs, rhs)), NO_TYPES, NULL);
+  Value *result = build_binary(&b, kind, lhs, rhs);
+  result->op->dialect = dialect;
+  build_op(&b, OP_YIELD, VALUES(result), NO_TYPES, NULL)->dialect = state->dialect;
   PUSH(&p->scratch, state->regions, region);
   return true;
 }
@@ -64,7 +68,7 @@ static const Op *applied_op(const Op *reduce) {
   const Op *op = body->first;
   const Type *type = operand_type(reduce, 1);
   return reduce->result_count == 1 && op->next == body->last && op_has(op, ELEMENTWISE) &&
-                 op->dialect == MHLO && !attr_count(op->attrs) && op->operand_count == 2 &&
+                 op->dialect & VALUE_DIALECTS && !attr_count(op->attrs) && op->operand_count == 2 &&
                  op_operand(op, 0) == body->arguments.at[0] &&
                  op_operand(op, 1) == body->arguments.at[1] && port_type(op, 0) == type &&
                  port_type(op, 1) == type && port_type(op, 2) == type &&
@@ -85,7 +89,7 @@ static void print_reduce(Printer *p, const Op *op) {
     print_text(p, ")");
   }
   if (applied)
-    text_printf(p->out, " applies mhlo.%s", op_info(applied)->name);
+    text_printf(p->out, " applies %s", op_name(p->m, applied));
   print_text(p, " across dimensions = ");
   print_ints(p, op_list(p->m, op, "dimensions"));
   print_attrs(p, op, " ", "dimensions");

@@ -18,8 +18,9 @@ static bool parse_enum_attr(Parser *p, OpState *state, const char *name, const E
   return value;
 }
 
-/* value-types ::= dictionary? `:` (function-type | (predicate-type `,`)? type) */
-static bool parse_value_types(Parser *p, OpState *state) {
+/* value-types ::= dictionary? `:` (function-type | (predicate-type `,`)? type)
+ * chlo's      ::= dictionary? `:` types `->` type */
+bool parse_value_types(Parser *p, OpState *state) {
   const Type *type = parse_attrs_and_type(p, state);
   if (!type || type->kind == TYPE_FUNCTION)
     return state_signature(p, state, type);
@@ -27,6 +28,12 @@ static bool parse_value_types(Parser *p, OpState *state) {
     PUSH(&p->scratch, state->operand_types, type);
     if (!(type = parse_type(p)))
       return false;
+  }
+  if (state->dialect == CHLO && (p->token.kind == ',' || p->token.kind == TOKEN_ARROW)) {
+    PUSH(&p->scratch, state->operand_types, type);
+    if ((accept(p, ',') && !parse_types(p, &state->operand_types)) || !expect(p, TOKEN_ARROW))
+      return false;
+    return parse_types(p, &state->result_types);
   }
   bool from_parts = state->kind == OP_COMPLEX && type_is_shaped(type);
   state_type_rest(p, state,
@@ -62,7 +69,12 @@ static void print_value_op(Printer *p, const Op *op) {
   bool uniform = op->kind != OP_COMPARE;
   for (int i = op->kind == OP_SELECT; i < op->operand_count; i++)
     uniform &= operand_type(op, i) == type;
-  if (!uniform) {
+  if (op->dialect == CHLO) {
+    print_text(p, " : ");
+    print_operand_types(p, op, 0);
+    print_text(p, " -> ");
+    print_type(p, type);
+  } else if (!uniform) {
     print_signature(p, op);
   } else if (op->kind == OP_SELECT) {
     print_text(p, " : ");

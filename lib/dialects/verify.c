@@ -48,6 +48,7 @@ static bool verify_blocks(Module *m, const Op *op, const Region *region) {
                       "%s a block, which must end with a terminator such as '%s'",
                       last ? "ends" : "has",
                       op->kind == OP_FUNC                               ? "return"
+                      : op->dialect == STABLEHLO                        ? "stablehlo.return"
                       : op->dialect == MHLO || op->kind == OP_ATTENTION ? "mhlo.return"
                                                                         : "lmhlo.terminator");
   }
@@ -112,6 +113,9 @@ static bool verify_symbol_uses(Module *m, const Op *op, const Map *symbols) {
   case OP_CALL:
     return (found = find_symbol(m, op, symbols, op_attr(op, "callee"), OP_FUNC)) &&
            verify_call(m, op, found);
+  case OP_COMPOSITE:
+    return (found = find_symbol(m, op, symbols, op_attr(op, "decomposition"), OP_FUNC)) &&
+           verify_call(m, op, found);
   case OP_GET_GLOBAL:
     return (found = find_symbol(m, op, symbols, op_attr(op, "name"), OP_GLOBAL)) &&
            (op_attr(found, "type")->type == op->results->type ||
@@ -159,7 +163,8 @@ static bool verify_op(Module *m, const Op *op, Enclosing *module) {
       return false;
   if ((op_info(op)->verify && !op_info(op)->verify(m, op)) || !verify_symbol(m, op, module))
     return false;
-  if (module && (op->kind == OP_CALL || op->kind == OP_GET_GLOBAL || op->dialect == HIP))
+  if (module && (op->kind == OP_CALL || op->kind == OP_COMPOSITE || op->kind == OP_GET_GLOBAL ||
+                 op->dialect == HIP))
     PUSH(&module->arena, module->users, op);
   return op->kind == OP_MODULE ? verify_module_body(m, op) : verify_nested(m, op, module);
 }

@@ -1,9 +1,9 @@
 /* Reads an op through its row of the table: its form, and which port plays which part. */
 #include "ir/ir.h"
 
-static const char *const dialect_names[] = {"builtin",   "func",          "arith", "memref",
-                                            "tensor",    "bufferization", "cf",    "hip",
-                                            "lmhlo_gpu", "lmhlo",         "mhlo"};
+static const char *const dialect_names[] = {
+    "builtin", "func",      "arith", "memref", "tensor",    "bufferization", "cf",
+    "hip",     "lmhlo_gpu", "lmhlo", "mhlo",   "stablehlo", "chlo",          "sdy"};
 
 const char *dialect_name(Dialect dialect) { return dialect_names[__builtin_ctz(dialect)]; }
 

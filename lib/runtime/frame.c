@@ -166,8 +166,15 @@ static bool bind_fault(Binder *b, Op *op) {
 bool frame_check_faults(const Frame *frame, const char *status) {
   for (size_t i = 0; i < frame->faults.count; i++) {
     const Op *fault = frame->faults.at[i];
-    if (bits_load(status + i * sizeof(int32_t), sizeof(int32_t)))
-      return diag_error(frame->m->diag, op_loc(fault), "%s", attr_text(op_attr(fault, "msg")));
+    uint64_t word = bits_load(status + i * sizeof(int32_t), sizeof(int32_t));
+    if (!word)
+      continue;
+    Diag *diag = frame->m->diag;
+    const char *message = attr_text(op_attr(fault, "msg"));
+    diag->check_failed = op_attr(fault, "check");
+    return diag->check_failed ? diag_error(diag, op_loc(fault), "%s in %" PRIu64 " element%s",
+                                           message, word, plural(word))
+                              : diag_error(diag, op_loc(fault), "%s", message);
   }
   return true;
 }

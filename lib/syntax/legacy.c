@@ -42,6 +42,7 @@ static const struct {
     {"tensor_store", "bufferization.materialize_in_destination", &tensor_store_syntax},
     {"memref.tensor_store", "bufferization.materialize_in_destination", &tensor_store_syntax},
     {"module_terminator", "lmhlo.terminator"}, /* See legacy_is_dropped. */
+    {"chlo.tan", "stablehlo.tan"},
     {"mhlo.dynamic-slice", "mhlo.dynamic_slice"},
     {"mhlo.dynamic-update-slice", "mhlo.dynamic_update_slice"},
 };

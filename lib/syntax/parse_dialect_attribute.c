@@ -96,7 +96,7 @@ const Attr *record_from_entries(Parser *p, Loc loc, const RecordInfo *info,
 }
 
 /* fields ::= (name `=` attribute),* `,`? `>` */
-static const Attr *parse_fields(Parser *p, Loc loc, const RecordInfo *info) {
+const Attr *parse_fields(Parser *p, Loc loc, const RecordInfo *info) {
   const Attr *values[MAX_FIELDS] = {0};
   bool ok = true;
   for (size_t i = 0; list_continues(p, '>', i, &ok) && !accept(p, '>'); i++) {
@@ -197,17 +197,21 @@ const char *parse_opaque(Parser *p) {
   return body ? format(&p->scratch, "%s%s", token_text(p, name), body) : NULL;
 }
 
+/* StableHLO and CHLO have mhlo's attributes under their own names. */
+static bool belongs_to(const char *written, const char *dialect) {
+  Dialect found = dialect_find(written, strcspn(written, "."));
+  return found && (string_is(dialect, dialect_name(found)) ||
+                   (found & VALUE_DIALECTS && string_is(dialect, "mhlo")));
+}
+
 const Attr *parse_dialect_attribute(Parser *p) {
   Loc loc = p->token.loc;
   const char *dialect = token_text(p, p->token) + 1, *name = strchr(dialect, '.');
   Suggestion suggestion = {dialect};
   if (name) {
-    for (const RecordInfo *const *info = all_records; *info; info++) {
-      size_t length = strlen((*info)->dialect);
-      if (starts_with(dialect, (*info)->dialect) && dialect + length == name &&
-          string_is(name + 1, (*info)->name))
+    for (const RecordInfo *const *info = all_records; *info; info++)
+      if (belongs_to(dialect, (*info)->dialect) && string_is(name + 1, (*info)->name))
         return parse_record(p, *info);
-    }
     for (const RecordInfo *const *info = all_records; !p->options.allow_unregistered && *info;
          info++)
       suggestion_offer(&suggestion, format(&p->scratch, "%s.%s", (*info)->dialect, (*info)->name));
@@ -218,10 +222,10 @@ const Attr *parse_dialect_attribute(Parser *p) {
     name = first.start + (first.kind == TOKEN_STRING);
     suggestion.typed = string_copy(&p->scratch, name, strspn(name, "abcdefghijklmnopqrstuvwxyz_"));
     for (const EnumInfo *const *info = all_enums; *info; info++)
-      if (string_is(dialect, (*info)->dialect) && string_is(suggestion.typed, (*info)->name))
+      if (belongs_to(dialect, (*info)->dialect) && string_is(suggestion.typed, (*info)->name))
         return parse_enum(p, *info);
     for (const EnumInfo *const *info = all_enums; !p->options.allow_unregistered && *info; info++)
-      if (string_is(dialect, (*info)->dialect))
+      if (belongs_to(dialect, (*info)->dialect))
         suggestion_offer(&suggestion, (*info)->name);
   }
   if (suggestion.best) {

@@ -158,7 +158,7 @@ static const char *closest_op(Parser *p, const char *name) {
   Arena *arena = &p->scratch;
   for (const OpInfo *info = op_table + 1; info < op_table + OP_COUNT; info++)
     for (Dialect dialect = 1; dialect <= LAST_DIALECT; dialect <<= 1)
-      if (info->dialects & dialect)
+      if (op_dialects(info) & dialect)
         suggestion_offer(&suggestion,
                          format(arena, "%s.%s", dialect_name(dialect), op_spelling(info, dialect)));
   suggestion_offer(&suggestion, "module");
@@ -179,9 +179,9 @@ static Spelling find_spelling(const char *written) {
   Dialect dialect = dot ? dialect_find(name, (size_t)(dot - name)) : 0;
   for (OpKind kind = 1; dialect && kind < OP_COUNT; kind++) {
     const OpInfo *info = &op_table[kind];
-    if (info->dialects & dialect && string_is(op_spelling(info, dialect), dot + 1)) {
+    if (op_dialects(info) & dialect && string_is(op_spelling(info, dialect), dot + 1)) {
       const Syntax *old = legacy_syntax(written);
-      return (Spelling){kind, dialect, old ? old : dialect == LMHLO ? NULL : info->syntax};
+      return (Spelling){kind, dialect, old ? old : op_syntax(info, dialect)};
     }
   }
   return (Spelling){0};

@@ -212,7 +212,7 @@ void print_conv_dimensions(Printer *p, const Attr *record) {
   }
 }
 
-static void print_fields(Printer *p, const Attr *record) {
+void print_fields(Printer *p, const Attr *record) {
   const FieldInfo *fields = ((const RecordInfo *)record->info)->fields;
   const char *separator = "";
   for (size_t i = 0; i < record->count; i++) {
@@ -232,10 +232,14 @@ static void print_fields(Printer *p, const Attr *record) {
   }
 }
 
+static const char *spelled(const Printer *p, const char *dialect) {
+  return p->respelled && string_is(dialect, "mhlo") ? dialect_name(p->respelled) : dialect;
+}
+
 static void print_record(Printer *p, const Attr *record) {
   const RecordInfo *info = record->info;
   print_text(p, "#");
-  print_text(p, info->dialect);
+  print_text(p, spelled(p, info->dialect));
   print_text(p, ".");
   print_text(p, info->name);
   print_text(p, "<");
@@ -393,7 +397,7 @@ static void print_attribute_anew(Printer *p, const void *what) {
   case ATTR_RECORD: print_record(p, attr); break;
   case ATTR_DICTIONARY: print_text(p, print_dictionary(p, "", attr, NULL, NULL) ? "" : "{}"); break;
   case ATTR_ENUM:
-    text_printf(p->out, "#%s<%s %s>", enumeration->dialect, enumeration->name,
+    text_printf(p->out, "#%s<%s %s>", spelled(p, enumeration->dialect), enumeration->name,
                 attr_enum_name(attr));
     break;
   case ATTR_SYMBOL:

@@ -80,10 +80,11 @@ void print_region(Printer *p, const Region *region, bool label) {
   print_text(p, "}");
 }
 
-/* MLIR's own dialects keep the attributes of their row as properties. The others never did. */
+/* MLIR's own dialects and StableHLO keep the attributes of their row as properties. The others
+ * never did. */
 static bool is_property(const char *name, const void *context) {
   const Op *op = context;
-  return op->dialect < HIP && op_attr_spec(op_info(op), name);
+  return (op->dialect < HIP || op->dialect >= STABLEHLO) && op_attr_spec(op_info(op), name);
 }
 
 static bool is_not_property(const char *name, const void *op) { return !is_property(name, op); }
@@ -132,9 +133,10 @@ static void print_op(Printer *p, const Op *op) {
       text_printf(p->out, "%%%d:%d", op->results->number, op->result_count);
     print_text(p, " = ");
   }
-  const Syntax *syntax = op_info(op)->syntax;
-  if (p->options.generic || !syntax || op->dialect == LMHLO ||
-      (syntax->fits && !syntax->fits(op))) {
+  const Syntax *syntax = op_syntax(op_info(op), op->dialect);
+  Dialect outer = p->respelled;
+  p->respelled = op->dialect & (STABLEHLO | CHLO);
+  if (p->options.generic || !syntax || (syntax->fits && !syntax->fits(op))) {
     print_generic(p, op);
   } else {
     /* A function's and a module's own dialect goes without saying inside them. */
@@ -145,6 +147,7 @@ static void print_op(Printer *p, const Op *op) {
     print_name(p, op, op->dialect != implied || op->kind == OP_FUNC);
     syntax->print(p, op);
   }
+  p->respelled = outer;
   print_origin(p, op->origin);
 }
 

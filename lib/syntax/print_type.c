@@ -4,14 +4,14 @@
 void print_remembered(Printer *p, const void *what, void (*print)(Printer *p, const void *what)) {
   Printed *last = p->printed ? &p->printed[(uintptr_t)what / 8 % PRINTED_COUNT] : &(Printed){0};
   size_t start = p->out->length;
-  if (last->what == what) {
+  if (last->what == what && last->respelled == p->respelled) {
     char *to = text_reserve(p->out, last->length);
     memcpy(to, p->out->data + last->offset, last->length);
     p->out->length += last->length;
   } else {
     print(p, what);
   }
-  *last = (Printed){what, start, p->out->length - start};
+  *last = (Printed){what, start, p->out->length - start, p->respelled};
 }
 
 void print_types(Printer *p, Types types) {

@@ -106,5 +106,7 @@ int main(int argc, char **argv) {
     ok = diag_error(run.diag, NOWHERE, "cannot write to standard output: %s", strerror(errno));
   run_destroy(&run);
   arena_destroy(&arena);
+  if (printer.diag.check_failed)
+    return STATUS_MISMATCH;
   return !ok ? STATUS_ERROR : run.mismatch ? STATUS_MISMATCH : 0;
 }

@@ -86,7 +86,7 @@ bool program_prepare(Run *run) {
     return verify_shapes(m, run->function) && verify_runnable(m, run->function) &&
            lowered_verify(m, run->function);
   /* The reference must not depend on any rewrite that it is there to check. */
-  if (!verify_shapes(m, m->root) || !run_passes(m, "inline{default-pipeline=}") ||
+  if (!verify_shapes(m, m->root) || !run_passes(m, "import-stablehlo,inline{default-pipeline=}") ||
       !verify_shapes(m, run->function) || !verify_runnable(m, run->function))
     return false;
   FOR_EACH_NESTED_OP (op, run->function)

@@ -15,18 +15,19 @@ static const char introduction[] =
     "  number.\n"
     "- `?` also marks an optional attribute. One that *tunes* is optional and changes no result.\n"
     "- Every op has the generic syntax. Those marked † also have a custom one, except in "
-    "`lmhlo`.\n";
+    "`lmhlo`.\n"
+    "  Those marked ‡ have one in `stablehlo` alone.\n";
 
 static const char *separator(bool first) { return first ? "" : "<br>"; }
 
 static void print_names(const OpInfo *info) {
   bool first = true;
   for (Dialect dialect = 1; dialect <= LAST_DIALECT; dialect <<= 1)
-    if (info->dialects & dialect) {
+    if (op_dialects(info) & dialect) {
       printf("%s`%s.%s`", separator(first), dialect_name(dialect), op_spelling(info, dialect));
       first = false;
     }
-  printf("%s", info->syntax ? " †" : "");
+  printf("%s", info->syntax ? " †" : info->stablehlo_syntax ? " ‡" : "");
 }
 
 static void print_operands(Arena *arena, const OpInfo *info) {
@@ -104,7 +105,7 @@ int main(void) {
   Arena arena = tool_arena();
   printf("%s", introduction);
   print_ops(&arena, "Library ops", LMHLO_GPU, true);
-  print_ops(&arena, "Ops on buffers and tensors", HLO, true);
+  print_ops(&arena, "Ops on buffers and tensors", HLO | CHLO | SDY, true);
   print_ops(&arena, "MLIR's own ops", BUILTIN | FUNC | ARITH | MEMREF | TENSOR | BUFFERIZATION | CF,
             true);
   print_ops(&arena, "Ops of lowered modules", HIP, true);
