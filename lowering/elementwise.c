@@ -145,6 +145,8 @@ const char *elementwise_code(Kernel *k, const Op *op, const Code *operands) {
   const Type *from = operand_type(op, 0)->element, *to = op->results->type->element;
   const char *result = stored_type(k, to);
   kernel_include(k, "scalar");
+  if (op->dialect == CHLO)
+    kernel_include(k, "special");
   switch (op->kind) {
   case OP_COMPARE: return compare_code(k, op, operands);
   case OP_CONVERT:

@@ -175,9 +175,7 @@ static void drop_unused_results(Module *m, Op *op) {
 }
 
 static void make_plain(Module *m, Op *op) {
-  if (op->kind == OP_DOT || op->kind == OP_BITCAST ||
-      ((op->kind == OP_BATCH_NORM_INFERENCE || op->kind == OP_PLAIN_CHOLESKY) &&
-       op->result_count)) {
+  if (op_is_shorthand(op)) {
     decompose_op(m, op);
   } else if (op->kind == OP_REDUCE && op->result_count) {
     close_reducer(m, op);

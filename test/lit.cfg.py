@@ -2,7 +2,8 @@
 
 --param build=DIR names the build folder, and --param cache=DIR a kernel cache to share.
 GPUIR_CORPUS names a folder of upstream test files, and GPUIR_TEST_DEVICE a GPU on which to run the
-tests that need one. GPUIR_TORCH names a Python that has PyTorch, if this one has not.
+tests that need one. GPUIR_TORCH names a Python that has PyTorch, if this one has not, and GPUIR_JAX
+one that has JAX, Flax and Equinox.
 """
 
 import ctypes
@@ -42,6 +43,7 @@ config.environment["UBSAN_OPTIONS"] = "abort_on_error=1:print_stacktrace=1"
 
 config.substitutions.append(("%python", sys.executable))
 config.substitutions.append(("%torch", os.environ.get("GPUIR_TORCH", sys.executable)))
+config.substitutions.append(("%jax", os.environ.get("GPUIR_JAX", sys.executable)))
 config.substitutions.append(("%root", str(tests.parent)))
 config.substitutions.append(("%inputs", str(tests / "Inputs")))
 
@@ -62,6 +64,7 @@ def has_library(root_variable, *names):
 features = {
     "corpus": Path(os.environ.get("GPUIR_CORPUS", "/nonexistent")).is_dir(),
     "torch": os.environ.get("GPUIR_TORCH") or importlib.util.find_spec("torch"),
+    "jax": os.environ.get("GPUIR_JAX"),
     "mlir-opt": shutil.which("mlir-opt-19"),
     "hiprtc": has_library("ROCM_PATH", "libhiprtc.so.7", "libhiprtc.so.6"),
     "nvrtc": has_library("CUDA_PATH", "libnvrtc.so.13", "libnvrtc.so.12"),

@@ -10,6 +10,8 @@ bool op_has_value_form(const Op *op);
 /* Builds loads of what a buffer op reads, the op's value form, and stores of what it writes. */
 void build_value_form(Builder *b, const Op *op);
 
+/* Whether it is a value op that passes see only as its decomposition. */
+bool op_is_shorthand(const Op *op);
 /* Replaces a named value op by its decomposition. */
 void decompose_op(Module *m, Op *op);
 /* The same for each such op inside `root`, and each mhlo.fusion by its contents. */

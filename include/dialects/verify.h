@@ -15,6 +15,9 @@ bool op_shapes_hold(Module *m, const Op *op);
 /* Reports every op in `function` that no device can run. */
 bool verify_runnable(Module *m, const Op *function);
 
+/* Whether a new op without regions passes both verifiers and can run, in silence. */
+bool op_can_run(Module *m, const Op *op);
+
 /* Reports "'name' op ..." at the op, and is false. */
 PRINTF_LIKE(3) void op_report(Module *m, const Op *op, const char *format, ...);
 #define op_error(m, op, ...) (op_report(m, op, __VA_ARGS__), failure())

@@ -9,6 +9,8 @@ enum { MAX_NESTING = 500, MAX_BLOCKS = 10000 };
 
 typedef struct ParseOptions {
   bool allow_unregistered;
+  /* Unknown ops of StableHLO keep only their results, so that one run can report all of them. */
+  bool skim_unknown;
 } ParseOptions;
 
 /* Sets m->root, wrapping the source's ops in a module unless they are one. Does not verify. */

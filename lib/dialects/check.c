@@ -14,10 +14,7 @@ const char *check_unsupported(const Op *op) {
 
 /* The float's place among those of its type, with both zeros at 0. */
 static Value *build_rank(Builder *b, Value *value) {
-  Module *m = b->m;
-  const Type *integer = type_integer(m, value->type->element->format->bits);
-  Value *bits = build_value(b, OP_BITCAST_CONVERT, VALUES(value),
-                            type_with_element(m, value->type, integer), NULL);
+  Value *bits = plain_bitcast(b, value, type_integer(b->m, value->type->element->format->bits));
   Value *magnitude =
       plain_with(b, OP_SHIFT_RIGHT_LOGICAL, plain_with(b, OP_SHIFT_LEFT, bits, 1), 1);
   return build_value(

@@ -78,6 +78,11 @@ static void trsm_decompose(Builder *b, const Op *op, Value **ports) {
                              {"transpose_a", attr_enum(m, &transpose_enum, transpose)}));
 }
 
+/* --import-stablehlo has replaced those that can run. */
+static const char *assertion_unsupported(const Op *op) {
+  return "its condition must follow from the arguments' sizes alone";
+}
+
 typedef struct CallTarget {
   const char *names; /* With spaces between. */
   const char *(*unsupported)(const Op *op);
@@ -92,6 +97,7 @@ static const CallTarget targets[] = {
      potrf_unsupported, potrf_decompose},
     {"lapack_strsm_ffi lapack_dtrsm_ffi lapack_ctrsm_ffi lapack_ztrsm_ffi", trsm_unsupported,
      trsm_decompose},
+    {"shape_assertion", assertion_unsupported},
     {"Sharding annotate_device_placement LayoutConstraint", identity_unsupported,
      identity_decompose},
 };

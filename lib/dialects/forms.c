@@ -120,6 +120,12 @@ void build_value_form(Builder *b, const Op *op) {
       build_store(b, ports[i], op_operand(op, i));
 }
 
+bool op_is_shorthand(const Op *op) {
+  const OpInfo *info = op_info(op);
+  return op->dialect & (VALUE_DIALECTS | SDY) && info->decompose &&
+         !(info->unsupported && info->unsupported(op));
+}
+
 void decompose_op(Module *m, Op *op) {
   Value **ports = NEW(&m->arena, Value *, op_port_count(op));
   for (int i = 0; i < op->operand_count; i++)

@@ -50,6 +50,14 @@ void custom_call_decompose(Builder *b, const Op *op, Value **ports);
 const char *custom_call_unsupported(const Op *op);
 void check_decompose(Builder *b, const Op *op, Value **ports);
 const char *check_unsupported(const Op *op);
+void square_decompose(Builder *b, const Op *op, Value **ports);
+void reduce_precision_decompose(Builder *b, const Op *op, Value **ports);
+const char *reduce_precision_unsupported(const Op *op);
+void pieces_decompose(Builder *b, const Op *op, Value **ports);
+void ragged_dot_decompose(Builder *b, const Op *op, Value **ports);
+const char *ragged_dot_unsupported(const Op *op);
+void dimension_size_decompose(Builder *b, const Op *op, Value **ports);
+CheckShapes pieces_check_shapes, ragged_dot_check_shapes, dimension_size_check_shapes;
 void identity_decompose(Builder *b, const Op *op, Value **ports);
 void bitcast_decompose(Builder *b, const Op *op, Value **ports);
 

@@ -83,7 +83,7 @@ Value *plain_as(Builder *b, Value *value, const Type *type) {
   return value->type == type ? value : build_value(b, OP_CONVERT, VALUES(value), type, NULL);
 }
 
-static Value *bitcast(Builder *b, Value *value, const Type *element) {
+Value *plain_bitcast(Builder *b, Value *value, const Type *element) {
   return value->type->element == element
              ? value
              : build_value(b, OP_BITCAST_CONVERT, VALUES(value),
@@ -94,9 +94,9 @@ static Value *bitcast(Builder *b, Value *value, const Type *element) {
 Value *plain_pick(Builder *b, Value *candidates, Value *index, int axis, Shape joint) {
   const Type *element = candidates->type->element;
   Value *chosen = plain_compare(b, index, "EQ", plain_iota(b, axis, joint));
-  Value *bits = bitcast(b, candidates, type_integer(b->m, 8 * (int)element_bytes(element)));
-  return bitcast(b, plain_reduce(b, OP_OR, plain_select_or(b, chosen, bits, 0), 0, INTS(axis)),
-                 element);
+  Value *bits = plain_bitcast(b, candidates, type_integer(b->m, 8 * (int)element_bytes(element)));
+  return plain_bitcast(
+      b, plain_reduce(b, OP_OR, plain_select_or(b, chosen, bits, 0), 0, INTS(axis)), element);
 }
 
 static Value *low_half(Builder *b, Value *value) {

@@ -30,6 +30,7 @@ Value *plain_reduce(Builder *b, OpKind kind, Value *value, double initial, Ints 
 Value *plain_dot(Builder *b, Value *lhs, Value *rhs, Shape shape, const Attr *attrs);
 /* Gives the value exactly this type, whose sizes are compatible. */
 Value *plain_as(Builder *b, Value *value, const Type *type);
+Value *plain_bitcast(Builder *b, Value *value, const Type *element);
 
 /* A gather, as a selection among all candidates. `joint` is the result's shape, with the
  * candidates at `axis`, and both values have been broadcast to it. An index of none gives 0. */

@@ -1,5 +1,6 @@
 /* Ops that make tensors from buffers or sizes, and store them again. */
 #include "hooks.h"
+#include "plain.h"
 
 static void parse_flags(Parser *p, OpState *state) {
   if (accept_word(p, "restrict"))
@@ -95,4 +96,16 @@ bool from_elements_verify(Module *m, const Op *op) {
   for (int i = 0; ok && i < op->operand_count; i++)
     ok = operand_type(op, i) == type->element;
   return ok || op_error(m, op, "expects an operand for each element of %s", type_text(m, type));
+}
+
+bool dimension_size_check_shapes(ShapeCheck *check, const Op *op) {
+  return has_rank(check, op, 1, 0) &&
+         are_dimensions(check, op, "'dimension'", INTS(op_integer(op, "dimension", 0)),
+                        type_rank(operand_type(op, 0)));
+}
+
+void dimension_size_decompose(Builder *b, const Op *op, Value **ports) {
+  Extent extent = {ports[0], (int)op_integer(op, "dimension", 0)};
+  ports[1] =
+      build_convert(b, plain_size(b, formula_extent(b->m, extent)), op->results->type->element);
 }

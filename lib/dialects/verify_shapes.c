@@ -125,6 +125,9 @@ static bool check_runnable(Module *m, const Op *op) {
   if (op->foreign || op_has(op, STRUCTURAL))
     return op_error(m, op, "is not supported: gpuir reads and prints it, but cannot run it");
   const char *reason = op_info(op)->unsupported ? op_info(op)->unsupported(op) : NULL;
+  if (reason && op->kind == OP_VALUE_CUSTOM_CALL)
+    return op_error(m, op, "@%s is not supported: %s", attr_text(op_attr(op, "call_target_name")),
+                    reason);
   if (reason)
     return op_error(m, op, "is not supported: %s", reason);
   if (op->kind == OP_CALL)
@@ -139,6 +142,15 @@ static bool check_runnable(Module *m, const Op *op) {
     if (!is_runnable_type(port_type(op, port)))
       return op_error(m, op, "is not supported on %s", type_text(m, port_type(op, port)));
   return true;
+}
+
+bool op_can_run(Module *m, const Op *op) {
+  Diag *diag = m->diag, silent = {ignore};
+  m->diag = &silent;
+  bool ok = verify_against_table(m, op) && (!op_info(op)->verify || op_info(op)->verify(m, op)) &&
+            check_op(&(ShapeCheck){m}, op) && check_runnable(m, op);
+  m->diag = diag;
+  return ok;
 }
 
 bool verify_runnable(Module *m, const Op *function) {

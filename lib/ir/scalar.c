@@ -80,6 +80,17 @@ static double maximum(double a, double b) {
 
 static double minimum(double a, double b) { return -maximum(-a, -b); }
 
+/* Newton's method from Winitzki's approximation. Near 1, erfc keeps the digits that erf loses. */
+static double inverse_erf(double y) {
+  double size = fabs(y), w = log1p(-size) + log1p(size), t = 4.33 + w / 2;
+  if (!(size < 1))
+    return size == 1 ? y * INFINITY : NAN;
+  double x = size < 0.1 ? size : sqrt(sqrt(t * t - w / 0.147) - t);
+  for (int step = 0; step < 7; step++)
+    x -= (size < 0.5 ? erf(x) - size : 1 - size - erfc(x)) / (M_2_SQRTPI * exp(-x * x));
+  return copysign(x, y);
+}
+
 static double apply_real(OpKind kind, double a, double b, double c) {
   switch (kind) {
   case OP_ABS: return fabs(a);
@@ -102,6 +113,18 @@ static double apply_real(OpKind kind, double a, double b, double c) {
   case OP_SQRT: return sqrt(a);
   case OP_TAN: return tan(a);
   case OP_TANH: return tanh(a);
+  case OP_ACOS: return acos(a);
+  case OP_ACOSH: return acosh(a);
+  case OP_ASIN: return asin(a);
+  case OP_ASINH: return asinh(a);
+  case OP_ATAN: return atan(a);
+  case OP_ATANH: return atanh(a);
+  case OP_COSH: return cosh(a);
+  case OP_ERF: return erf(a);
+  case OP_ERFC: return erfc(a);
+  case OP_SINH: return sinh(a);
+  case OP_ERF_INV: return inverse_erf(a);
+  case OP_LGAMMA: return lgamma_r(a, &(int){0});
   case OP_ADD: return a + b;
   case OP_SUBTRACT: return a - b;
   case OP_MULTIPLY: return a * b;

@@ -373,8 +373,23 @@ GPUIR_BYTE_WMMA(wmma_i32_16x16x16_iu8_w32_gfx12, WMMA_GFX12_BYTES, 2)
 // clang-format off
 GPUIR_UNARY(exp) GPUIR_UNARY(expm1) GPUIR_UNARY(log) GPUIR_UNARY(log1p) GPUIR_UNARY(sin)
 GPUIR_UNARY(cos) GPUIR_UNARY(tan) GPUIR_UNARY(tanh) GPUIR_UNARY(cbrt) GPUIR_UNARY(sqrt)
-GPUIR_UNARY(sinh) GPUIR_UNARY(cosh) GPUIR_UNARY(erf)
+GPUIR_UNARY(sinh) GPUIR_UNARY(cosh) GPUIR_UNARY(erf) GPUIR_UNARY(erfc) GPUIR_UNARY(lgamma)
+GPUIR_UNARY(acos) GPUIR_UNARY(acosh) GPUIR_UNARY(asin) GPUIR_UNARY(asinh) GPUIR_UNARY(atan)
+GPUIR_UNARY(atanh)
 GPUIR_BINARY(pow) GPUIR_BINARY(fmod) GPUIR_BINARY(atan2) GPUIR_BINARY(hypot)
 extern "C" inline float __ocml_rsqrt_f32(float x) { return 1 / __builtin_sqrtf(x); }
 extern "C" inline double __ocml_rsqrt_f64(double x) { return 1 / __builtin_sqrt(x); }
 // clang-format on
+
+// Newton's method from below, where erf's curvature keeps it from overshooting.
+extern "C" inline double __ocml_erfinv_f64(double y) {
+  const double size = __builtin_fabs(y);
+  if (!(size < 1))
+    return size == 1 ? y * __builtin_inf() : __builtin_nan("");
+  double x = 0, step = 1;
+  for (int turn = 0; turn < 64 && step > 0x1p-50 * x; turn++, x += step)
+    step = (size < 0.5 ? size - __builtin_erf(x) : __builtin_erfc(x) - (1 - size)) *
+           0.886226925452758 * __builtin_exp(x * x);
+  return __builtin_copysign(x, y);
+}
+extern "C" inline float __ocml_erfinv_f32(float y) { return __ocml_erfinv_f64(y); }

@@ -196,6 +196,32 @@ static const Spelling *spelling_of(Parser *p, const char *name, size_t length) {
   return *slot;
 }
 
+static bool is_skimmed(const Parser *p, const char *name) {
+  return p->options.skim_unknown &&
+         dialect_find(name, strcspn(name, ".")) & (STABLEHLO | CHLO | SDY);
+}
+
+/* unknown-op ::= name anything `:` (function-type | types (`->` types)?) */
+static bool skim_custom(Parser *p, OpState *state) {
+  state->foreign.name = module_name(p->m, token_text(p, p->token));
+  int depth = 0;
+  for (; depth || p->token.kind != ':'; advance(p)) {
+    int kind = p->token.kind;
+    depth +=
+        (kind == '(' || kind == '[' || kind == '{') - (kind == ')' || kind == ']' || kind == '}');
+    if (depth < 0 || kind == TOKEN_END || (!depth && p->token.loc.line > state->name.loc.line))
+      return parse_error(p, state->name.loc, "op '%.100s' is unknown", state->foreign.name);
+  }
+  advance(p);
+  if (p->token.kind == '(')
+    return parse_signature(p, &(TypeList){0}, &state->result_types);
+  bool ok = parse_types(p, &state->result_types);
+  if (!ok || !accept(p, TOKEN_ARROW))
+    return ok;
+  state->result_types.count = 0;
+  return parse_types(p, &state->result_types);
+}
+
 /* successors ::= `[` (`^` name),* `]` */
 static bool parse_successors(Parser *p, OpState *state) {
   LIST(Block *) blocks = {0};
@@ -229,7 +255,7 @@ static bool parse_generic(Parser *p, OpState *state) {
     const char *name = string_copy(&p->scratch, p->token.start + 1, p->token.length - 2);
     /* These dialects are here whole, or all but, so an op that is not is a mistake. */
     Dialect dialect = dialect_find(name, strcspn(name, "."));
-    if (!p->options.allow_unregistered || dialect == HIP ||
+    if (!(p->options.allow_unregistered || is_skimmed(p, name)) || dialect == HIP ||
         (dialect & (FUNC | LMHLO_GPU) && *closest_op(p, name)) || !*name || strchr(name, '\\'))
       return unknown_op(p, name);
     state->foreign.name = attr_text(parse_string(p));
@@ -246,7 +272,8 @@ static bool parse_generic(Parser *p, OpState *state) {
 static bool parse_custom(Parser *p, OpState *state) {
   const Spelling *spelling = spelling_of(p, p->token.start, p->token.length);
   if (!spelling->kind)
-    return unknown_op(p, token_text(p, p->token));
+    return is_skimmed(p, token_text(p, p->token)) ? skim_custom(p, state)
+                                                  : unknown_op(p, token_text(p, p->token));
   if (!spelling->syntax)
     return parse_error(p, p->token.loc,
                        "expected the generic form, \"%s\"(...), as this op has no other",

@@ -34,7 +34,7 @@ typedef struct Reader {
   Term exponential, denominator;
   LIST(Choice) choices;
   int budget;
-  bool guards_sum, has_lossy_cast;
+  bool guards_sum, masks_sum, has_lossy_cast;
 } Reader;
 
 static Term plain(Reader *r, Term term) { return term_past_casts(&r->x->space, term); }
@@ -174,6 +174,21 @@ static const char *read_max(Reader *r) {
                                                          : other_tensor;
 }
 
+/* jax.nn.softmax(where=) leaves out of its sum what it has masked with -inf. Those terms are 0,
+ * or else NaN in a row without keys, whose quotients are then NaN with either sum. */
+static Term past_repeated_mask(Reader *r, Term term) {
+  Term scores = r->softmax->scores;
+  double zero, fill;
+  if (r->guards_sum || !term_made_by(term, OP_SELECT) || !term_made_by(scores, OP_SELECT))
+    return term;
+  int side = constant_side(r, term, &zero);
+  if (side < 0 || side != constant_side(r, scores, &fill) || zero != 0 || fill != -INFINITY ||
+      !terms_equal(operand(r, term, 0), operand(r, scores, 0)))
+    return term;
+  r->masks_sum = true;
+  return operand(r, term, 3 - side);
+}
+
 static const char *read_sum(Reader *r) {
   Softmax *softmax = r->softmax;
   double initial;
@@ -183,7 +198,7 @@ static const char *read_sum(Reader *r) {
   Term input = term_before_reduce(&r->x->space, softmax->sum, r->x->keys), scores, shift;
   if (!input.value)
     return other_axis;
-  input = plain(r, input);
+  input = past_repeated_mask(r, plain(r, input));
   return term_made_by(input, OP_EXPONENTIAL) &&
                  as_difference(r, operand(r, input, 0), &scores, &shift) &&
                  terms_equal(scores, softmax->scores) && terms_equal(shift, softmax->shift)
@@ -356,7 +371,8 @@ const char *match_softmax(Match *x) {
   if (!isfinite((float)softmax->gain))
     return "the weights are scaled by a number that is not finite";
   r.budget = MAX_FOLLOWED_USES;
-  find_log_sums(&r, softmax->sum);
+  if (!r.masks_sum)
+    find_log_sums(&r, softmax->sum);
   absorb_cast(&r);
   return NULL;
 }

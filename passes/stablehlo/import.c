@@ -5,6 +5,7 @@
  * After:   the body of @gelu
  *          %l:2 = lmhlo_gpu.cholesky %y
  */
+#include "import.h"
 #include "dialects/forms.h"
 #include "passes/pass.h"
 
@@ -15,29 +16,22 @@ static OpList ops_within(Arena *arena, Op *root) {
   return ops;
 }
 
-static void replace_op(Op *op, Op *replacement) {
-  for (int i = 0; i < op->result_count; i++)
-    value_replace(&op->results[i], &replacement->results[i]);
-  op_erase(op);
-}
-
-static void expand_composite(Module *m, Op *op) {
-  Builder b = builder_before(m, op);
-  replace_op(op, build_op(&b, OP_CALL, op_operands(&m->arena, op), op_result_types(&m->arena, op),
-                          DICTIONARY(m, {"callee", op_attr(op, "decomposition")})));
-}
-
-/* These ops only stand for others, and would hide them from the matchers. */
-static bool is_wrapper(const Op *op) {
-  const OpInfo *info = op_info(op);
-  return (op->kind == OP_VALUE_CUSTOM_CALL || op->kind == OP_BARRIER ||
-          op->dialect & (CHLO | SDY)) &&
-         info->decompose && !(info->unsupported && info->unsupported(op));
+/* A tuple runs only if each of its uses takes an element. */
+static void unpack_tuple(Op *element) {
+  Op *tuple = defined_by(op_operand(element, 0), OP_TUPLE);
+  int64_t index = op_integer(element, "index", 0);
+  if (!tuple || index < 0 || index >= tuple->operand_count ||
+      operand_type(tuple, (int)index) != element->results->type)
+    return;
+  value_replace(element->results, op_operand(tuple, (int)index));
+  op_erase(element);
 }
 
 static bool needs_import(const Op *root) {
   FOR_EACH_NESTED_OP (op, root)
-    if (op->dialect & (STABLEHLO | CHLO | SDY) || op->kind == OP_COMPOSITE || is_wrapper(op))
+    if (op->dialect & (STABLEHLO | CHLO | SDY) || op->kind == OP_COMPOSITE ||
+        op->kind == OP_DIMENSION_SIZE || op->kind == OP_VALUE_CUSTOM_CALL ||
+        op->kind == OP_TUPLE_ELEMENT)
       return true;
   return false;
 }
@@ -55,8 +49,14 @@ static bool import(Module *m, Arena *arena, Op *root) {
   for (size_t i = 0; i < ops.count; i++)
     if (ops.at[i]->kind == OP_MESH)
       op_erase(ops.at[i]);
-    else if (is_wrapper(ops.at[i]))
+    else if (ops.at[i]->kind == OP_TUPLE_ELEMENT)
+      unpack_tuple(ops.at[i]);
+    else if (op_is_shorthand(ops.at[i]))
       decompose_op(m, ops.at[i]);
+  for (size_t i = ops.count; i-- > 0;)
+    if (ops.at[i]->kind == OP_TUPLE && !op_is_used(ops.at[i]))
+      op_erase(ops.at[i]);
+  lift_shapes(m, arena, ops_within(arena, root));
   return verify_structure(m, root) && verify_shapes(m, root);
 }
 

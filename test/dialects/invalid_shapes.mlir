@@ -28,8 +28,8 @@ func.func @f3(%a: memref<2x2xf32>) {
 }
 
 func.func @f4(%a: tensor<2xf32>) {
-  // expected-error @+1 {{expects types of the same width, found f32 and f16}}
-  %0 = "mhlo.bitcast_convert"(%a) : (tensor<2xf32>) -> tensor<2x2xf16>
+  // expected-error @+1 {{expects the last dimension of tensor<2x3xf16> to make up one f32}}
+  %0 = "mhlo.bitcast_convert"(%a) : (tensor<2xf32>) -> tensor<2x3xf16>
   return
 }
 

@@ -54,8 +54,8 @@ static bool execute_and_report(Run *run) {
 
 static bool run_source(Run *run, Source *source) {
   Module *m = run->m = module_create(run->arena, run->diag);
-  if (!parse_module(m, *source, (ParseOptions){0}) || !verify_structure(m, m->root) ||
-      !program_prepare(run))
+  if (!parse_module(m, *source, (ParseOptions){.skim_unknown = true}) ||
+      !verify_structure(m, m->root) || !program_prepare(run))
     return false;
   if (run->settings.compile_only)
     return program_compile_only(run);

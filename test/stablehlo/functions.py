@@ -1,0 +1,156 @@
+# RUN: %jax %s --devices=ref
+# RUN: %jax %s --devices=cpu --only='special|bits'
+# REQUIRES: jax
+"""Functions of jax.numpy and jax.lax give JAX's results, and attention fuses however it is written.
+
+With no arguments, all run on ref and cpu.
+"""
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+from jax_programs import Program, main, normal
+
+
+def special_functions(export=False):
+    def f(x):
+        inside = (lax.acos, lax.asin, lax.atanh, lax.erf_inv)
+        anywhere = (lax.atan, lax.asinh, lax.sinh, lax.cosh, lax.erf, lax.erfc, lax.square, lax.tan)
+        return (
+            [g(x) for g in inside],
+            [g(1.5 * x) for g in anywhere],
+            lax.acosh(x + 2),
+            lax.lgamma(x + 2),
+        )
+
+    return Program(f, (np.linspace(-0.99, 0.99, 67, dtype=np.float32),), export=export)
+
+
+def exported_functions():
+    return special_functions(export=True)
+
+
+def bits():
+    def f(x, small):
+        cast = lax.bitcast_convert_type
+        formats = ((5, 10), (8, 7), (4, 3), (2, 0))
+        rounded = [cast(lax.reduce_precision(x, *format), np.int32) for format in formats]
+        return rounded, cast(x, np.uint8), cast(small, np.int32)
+
+    x = normal(4, 50) * np.logspace(-7, 7, 50, dtype=np.float32)
+    return Program(f, (x, (normal(5, 4) * 50).astype(np.int8)))
+
+
+def barriers_and_shardings():
+    mesh = jax.sharding.Mesh(np.array(jax.devices()), "x")
+    sharding = jax.sharding.NamedSharding(mesh, jax.sharding.PartitionSpec("x"))
+
+    def f(x):
+        y, z = lax.optimization_barrier((x + 1, 2 * x))
+        twice = lax.composite(lambda v: v + v, "my.twice")
+        return jax.device_put(lax.with_sharding_constraint(y * twice(z), sharding), sharding)
+
+    return Program(f, (normal(4, 5),))
+
+
+def factorisations(platform="cpu"):
+    def f(a, b):
+        a = a @ a.mT + jnp.eye(6)
+        upper = jax.scipy.linalg.cholesky(a)
+        right = lax.linalg.triangular_solve(upper, b.mT, transpose_a=True, unit_diagonal=True)
+        return upper, right, jax.scipy.linalg.cho_solve((upper, False), b), jnp.linalg.cholesky(-a)
+
+    return Program(f, (normal(2, 6, 6), normal(2, 6, 3)), platform=platform)
+
+
+def factorisations_for_rocm():
+    return factorisations("rocm")
+
+
+def ragged_dot_and_gradients():
+    def f(rows, weights, sizes):
+        result, backward = jax.vjp(lambda x, w: lax.ragged_dot(x, w, sizes), rows, weights)
+        return result, backward(jnp.sin(result))
+
+    return Program(f, (normal(13, 8), normal(4, 8, 6), np.int32([5, 0, 2, 4])), platform="rocm")
+
+
+def integer_products_and_batch_groups():
+    def f(a, b, x, w):
+        layout = ("NCHW", "OIHW", "NCHW")
+        grouped = lax.conv_general_dilated(x, w, (1, 1), "SAME", None, None, layout, 1, 2)
+        integer = lax.conv(x.astype(np.int32), w.astype(np.int32), (1, 2), "VALID")
+        return jnp.dot(a, b, preferred_element_type=np.int32), grouped, integer
+
+    a = (normal(5, 7) * 40).astype(np.int8)
+    return Program(f, (a, a.T, 3 * normal(4, 3, 5, 6), 3 * normal(6, 3, 2, 2)))
+
+
+def symbolic_sizes():
+    def f(x, y):
+        flat = x.reshape(-1, 2) / x.shape[0]
+        both = jnp.concatenate([x, x], 1) + jnp.arange(x.shape[0])[:, None]
+        return flat, both.mean(0), x @ y.T, x.reshape(x.shape[0] // 2, 2, -1).max(1)
+
+    return Program(f, (normal(4, 6), normal(3, 6)), shapes=("2*a, 6", "b, 6"))
+
+
+def attention(function, shapes=None, dtype=np.float32):
+    q, k = normal(2, 9, 4, 16, dtype=dtype), normal(2, 9, 2, 16, dtype=dtype)
+    return Program(function, (q, k, k[::-1, ::-1] / 2), shapes, attentions=1)
+
+
+def causal_attention():
+    def f(q, k, v):
+        return jax.nn.dot_product_attention(q, k, v, is_causal=True)
+
+    return attention(f, dtype=jnp.bfloat16)
+
+
+def attention_in_a_window_with_lengths():
+    def f(q, k, v):
+        options = {"local_window_size": (3, 1), "key_value_seq_lengths": jnp.int32([9, 8])}
+        return jax.nn.dot_product_attention(
+            q, k, v, bias=jnp.sin(q[:1, :, :1, :9].swapaxes(1, 2)), **options
+        )
+
+    return attention(f)
+
+
+def attention_with_where():
+    def f(q, k, v):
+        scores = jnp.einsum("bqhd,bkhd->bhqk", q[:, :, :2] / jnp.sqrt(16), k)
+        weights = jax.nn.softmax(scores, where=np.tri(9, k=-1, dtype=bool))
+        return jnp.einsum("bhqk,bkhd->bqhd", weights, v)
+
+    return attention(f)
+
+
+def attention_of_any_length():
+    def f(q, k, v):
+        k, v = jnp.repeat(k, 2, axis=2), jnp.repeat(v, 2, axis=2)
+        scores = jnp.einsum("bqhd,bkhd->bhqk", q, k) * 0.25
+        causal = jnp.tril(jnp.ones(scores.shape[-2:], bool))
+        return jnp.einsum("bhqk,bkhd->bqhd", jax.nn.softmax(jnp.where(causal, scores, -1e9)), v)
+
+    return attention(f, ("b, n, ...",) * 3)
+
+
+main(
+    [
+        special_functions,
+        exported_functions,
+        bits,
+        barriers_and_shardings,
+        factorisations,
+        factorisations_for_rocm,
+        ragged_dot_and_gradients,
+        integer_products_and_batch_groups,
+        symbolic_sizes,
+        causal_attention,
+        attention_in_a_window_with_lengths,
+        attention_with_where,
+        attention_of_any_length,
+    ]
+)
