@@ -56,17 +56,20 @@ target_link_libraries(gpu-opt PRIVATE tool)
 # Small libraries are linked statically, so that a build can move to a machine with a GPU.
 find_package(Threads REQUIRED)
 find_library(JANSSON libjansson.a REQUIRED)
+find_library(MINIZIP libminizip.a REQUIRED)
+find_library(ZLIB libz.a REQUIRED)
 find_library(XXHASH libxxhash.a REQUIRED)
 find_library(OPENBLAS openblas REQUIRED)
 
 file(GLOB runtime_sources CONFIGURE_DEPENDS lib/runtime/*.c)
 add_library(runtime STATIC ${runtime_sources})
 embed_files(runtime cpu_files lib/runtime/cpu_shim.hip)
-target_link_libraries(runtime PUBLIC compiler ${XXHASH} Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(runtime PUBLIC compiler ${JANSSON} ${MINIZIP} ${ZLIB} ${XXHASH} Threads::Threads
+                      ${CMAKE_DL_LIBS})
 
 file(GLOB run_sources CONFIGURE_DEPENDS lib/interp/*.c tools/gpu-run/*.c)
 add_executable(gpu-run ${run_sources})
-target_link_libraries(gpu-run PRIVATE tool runtime ${JANSSON} ${OPENBLAS})
+target_link_libraries(gpu-run PRIVATE tool runtime ${OPENBLAS})
 
 find_library(CMOCKA cmocka)
 if(CMOCKA)

@@ -60,7 +60,7 @@ typedef struct Origin {
 
 /* The `loc(...)` that was written, or else one for the place in the IR. */
 const Attr *origin_location(Module *m, Origin origin);
-/* The first place in a file that a `loc(...)` names, or NOWHERE. */
+/* The first place in a file that a `loc(...)` names, or NOWHERE. A Python library's comes last. */
 Loc location_place(const Attr *location);
 
 typedef struct BlockArgument {

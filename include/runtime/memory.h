@@ -51,6 +51,10 @@ bool memory_download(Memory *memory, size_t root);
 bool memory_upload_all(Memory *memory);
 bool memory_download_all(Memory *memory);
 
+/* Makes `bytes`, which outlast the memory, the contents of an argument that is only read. They go
+ * straight to a GPU. Any other device reads them in place if they are aligned. */
+bool memory_adopt(Memory *memory, size_t root, char *bytes);
+
 /* Reads the status from the device, and reports the first fault in it. */
 bool memory_check_faults(Memory *memory);
 

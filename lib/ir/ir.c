@@ -47,11 +47,15 @@ const Attr *origin_location(Module *m, Origin origin) {
                            : attr_get(m, (Attr){ATTR_LOC_UNKNOWN}, 0);
 }
 
-static const Attr *first_file(const Attr *location) {
+static bool is_installed_python(const char *file) {
+  return strstr(file, "/site-packages/") || strstr(file, "/dist-packages/");
+}
+
+static const Attr *first_file(const Attr *location, bool users_own) {
   if (location->kind == ATTR_LOC_FILE)
-    return location;
+    return users_own && is_installed_python(location->text) ? NULL : location;
   for (size_t i = 0; i < location->count; i++) {
-    const Attr *file = first_file(attr_item(location, i));
+    const Attr *file = first_file(attr_item(location, i), users_own);
     if (file)
       return file;
   }
@@ -59,7 +63,9 @@ static const Attr *first_file(const Attr *location) {
 }
 
 Loc location_place(const Attr *location) {
-  const Attr *file = location ? first_file(location) : NULL;
+  const Attr *file = location ? first_file(location, true) : NULL;
+  if (location && !file)
+    file = first_file(location, false);
   return file ? (Loc){file->text, (int)attr_ints(file).at[0], (int)attr_ints(file).at[1]} : NOWHERE;
 }
 

@@ -2,6 +2,7 @@
 
 enum {
   ALIGNMENT = 512,
+  ARGUMENT_ALIGNMENT = 16, /* What kernels may assume. */
   GUARD_BYTES = 4096,
   DEVICE_PAGE_BYTES = 2 << 20,
   MAX_POISONED_GAPS = 64 << 20
@@ -116,6 +117,18 @@ static bool transfer(Memory *memory, char *host, int64_t bytes, bool upward) {
 
 bool memory_upload(Memory *memory, size_t root) {
   return transfer(memory, memory->host[root], memory->frame->roots.at[root].bytes, true);
+}
+
+bool memory_adopt(Memory *memory, size_t root, char *bytes) {
+  size_t length = (size_t)memory->frame->roots.at[root].bytes;
+  if (memory->device_block)
+    return memory->device->ops->upload(memory->device, on_device(memory, memory->host[root]), bytes,
+                                       length);
+  if ((uintptr_t)bytes % ARGUMENT_ALIGNMENT)
+    memcpy(memory->host[root], bytes, length);
+  else
+    memory->host[root] = bytes;
+  return true;
 }
 
 bool memory_download(Memory *memory, size_t root) {

@@ -6,7 +6,9 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static const char magic[] = "\x93NUMPY";
 enum { MAGIC_BYTES = sizeof magic - 1, MAX_HEADER_BYTES = 1 << 20, PIECE_BYTES = 64 << 10 };
@@ -79,20 +81,24 @@ static bool report_short(const Npy *npy) {
              : diag_error(npy->diag, NOWHERE, "'%s' is truncated", npy->path);
 }
 
-static bool check_length(const Npy *npy, Arena *arena) {
-  struct stat status;
-  int64_t bytes = saturating_multiply(ints_product(npy->shape), npy->element_bytes);
-  return fstat(fileno(npy->stream), &status) || !S_ISREG(status.st_mode) ||
-         status.st_size - npy->data_offset >= bytes ||
+static bool check_length(const Npy *npy, Arena *arena, int64_t room) {
+  return room >= npy_bytes(npy) ||
          diag_error(npy->diag, NOWHERE,
                     "'%s' is truncated: %s takes %" PRId64 " bytes, and it has %" PRId64, npy->path,
-                    npy_shape_name(arena, npy), bytes, (int64_t)status.st_size - npy->data_offset);
+                    npy_shape_name(arena, npy), npy_bytes(npy), room);
 }
 
 bool npy_open(Npy *npy, Diag *diag, Arena *arena, const char *path) {
   *npy = (Npy){diag, path, fopen(path, "rbe")};
-  if (!npy->stream)
+  struct stat status;
+  if (!npy->stream || fstat(fileno(npy->stream), &status) != 0)
     return diag_error(diag, NOWHERE, "cannot open '%s': %s", path, strerror(errno));
+  return npy_read_header(npy, arena, 0, S_ISREG(status.st_mode) ? status.st_size : INT64_MAX);
+}
+
+bool npy_read_header(Npy *npy, Arena *arena, int64_t offset, int64_t bytes) {
+  Diag *diag = npy->diag;
+  const char *path = npy->path;
   unsigned char start[MAGIC_BYTES + 2] = {0};
   size_t length = fread(start, 1, sizeof start, npy->stream);
   if (memcmp(start, magic, MIN(length, MAGIC_BYTES)) != 0)
@@ -111,16 +117,32 @@ bool npy_open(Npy *npy, Diag *diag, Arena *arena, const char *path) {
   char *header = arena_alloc(arena, header_bytes + 1);
   if (fread(header, 1, header_bytes, npy->stream) < header_bytes)
     return report_short(npy);
-  npy->data_offset = (long)(sizeof start + width + header_bytes);
+  npy->data_offset = offset + (long)(sizeof start + width + header_bytes);
   const char *type = NULL;
   if (header_bytes == MAX_HEADER_BYTES || !read_header(npy, arena, header, &type))
     return diag_error(diag, NOWHERE, "'%s' has a damaged header", path);
   if (!read_type(npy, type))
     return diag_error(diag, NOWHERE, "'%s' holds '%s', which is not a type of number", path, type);
-  return check_length(npy, arena);
+  return check_length(npy, arena, bytes - (npy->data_offset - offset));
+}
+
+/* A mapping starts at a page. */
+static int64_t lead_of(const Npy *npy) { return npy->data_offset % sysconf(_SC_PAGESIZE); }
+
+char *npy_map(Npy *npy) {
+  if (!npy->mapping && !npy->fortran_order && !npy->big_endian) {
+    char *start =
+        mmap(NULL, (size_t)(lead_of(npy) + npy_bytes(npy)), PROT_READ | PROT_WRITE,
+             MAP_PRIVATE | MAP_NORESERVE, fileno(npy->stream), npy->data_offset - lead_of(npy));
+    npy->mapping = start == MAP_FAILED ? NULL : start + lead_of(npy);
+  }
+  return npy->mapping;
 }
 
 void npy_close(Npy *npy) {
+  if (npy->mapping)
+    munmap(npy->mapping - lead_of(npy), (size_t)(lead_of(npy) + npy_bytes(npy)));
+  npy->mapping = NULL;
   if (npy->stream)
     fclose(npy->stream);
   npy->stream = NULL;
@@ -136,6 +158,8 @@ static char kind_of(const Type *element) {
 
 /* Bytes may come as uint8, and ml_dtypes calls f8E5M2 a float of one byte. */
 bool npy_holds(const Npy *npy, const Type *element) {
+  if (npy->format)
+    return element->format && string_is(element->format->name, npy->format);
   return npy->element_bytes == element_bytes(element) &&
          (npy->kind == kind_of(element) ||
           (npy->kind == 'u' && element->width == 8 && element->signedness == SIGNLESS) ||
@@ -147,7 +171,8 @@ const char *npy_shape_name(Arena *arena, const Npy *npy) {
   for (size_t i = 0; i < npy->shape.count; i++)
     text_printf(&text, "%" PRId64 "x", npy->shape.at[i]);
   int bits = 8 * (int)npy->element_bytes;
-  switch (npy->kind) {
+  switch (npy->format ? 0 : npy->kind) {
+  case 0: text_append(&text, npy->format); break;
   case 'b': text_append(&text, "i1"); break;
   case 'c': text_printf(&text, "complex<f%d>", bits / 2); break;
   case 'u': text_printf(&text, "ui%d", bits); break;
@@ -221,6 +246,10 @@ static void write_header(FILE *stream, Arena *arena, const Array *array) {
 
 void npy_write(FILE *stream, Arena *arena, const Array *array) {
   write_header(stream, arena, array);
+  npy_write_elements(stream, array);
+}
+
+void npy_write_elements(FILE *stream, const Array *array) {
   int64_t bytes = element_bytes(array->element);
   assert(bytes > 0);
   char buffer[PIECE_BYTES];

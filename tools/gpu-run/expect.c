@@ -89,20 +89,36 @@ static bool compare_bytes(Run *run, const Output *output, const Memory *memory, 
   return ok;
 }
 
-static bool compare_file(Run *run, const Output *output, const Memory *memory, const char *path) {
-  Npy file;
-  const View *view = npy_open(&file, run->diag, run->arena, path)
-                         ? match_file(run, output->name, &output->parameter, &file)
-                         : NULL;
-  bool ok = view;
-  if (view && view == output->parameter.whole && parameter_is_bytes(&output->parameter)) {
-    ok = compare_bytes(run, output, memory, &file);
-  } else if (view) {
-    Array got = memory_array(memory, view);
-    ok = compare_streaming(run, output_view_name(run, output, view), &got, &file);
-  }
-  npy_close(&file);
-  return ok;
+static bool compare_file(Run *run, const Output *output, const Memory *memory, Npy *file) {
+  const View *view = match_file(run, output->name, &output->parameter, file);
+  if (!view)
+    return false;
+  if (view == output->parameter.whole && parameter_is_bytes(&output->parameter))
+    return compare_bytes(run, output, memory, file);
+  Array got = memory_array(memory, view);
+  return compare_streaming(run, output_view_name(run, output, view), &got, file);
+}
+
+/* These leave the file closed, with a warning, if the output has none. */
+static bool open_member(Run *run, const Keys *keys, const Output *output, Npy *file) {
+  const Member *member;
+  if (!keys_find_output(keys, output, &member))
+    return false;
+  if (!member)
+    diag_report(run->diag, SEVERITY_WARNING, NOWHERE, "%s is not compared: '%s' has no '%s'",
+                output->name, keys->archive.path, output->file);
+  return !member || archive_open(&keys->archive, member, file);
+}
+
+static bool open_file(Run *run, bool in_folder, const Output *output, Npy *file) {
+  const char *path = run->settings.expect;
+  path = in_folder ? format(run->arena, "%s/%s.npy", path, output->file) : path;
+  struct stat status;
+  if (lstat(path, &status) == 0 || errno != ENOENT)
+    return npy_open(file, run->diag, run->arena, path);
+  diag_report(run->diag, SEVERITY_WARNING, NOWHERE, "%s is not compared: there is no '%s'",
+              output->name, path);
+  return true;
 }
 
 bool expect_outputs(Run *run, const Memory *memory) {
@@ -111,21 +127,24 @@ bool expect_outputs(Run *run, const Memory *memory) {
   struct stat status;
   if (stat(path, &status) != 0)
     return diag_error(run->diag, NOWHERE, "cannot open '%s': %s", path, strerror(errno));
-  bool folder = S_ISDIR(status.st_mode);
-  if (!folder && outputs.count != 1)
+  bool folder = S_ISDIR(status.st_mode), archive = !folder && is_archive(path);
+  if (!folder && !archive && outputs.count != 1)
     return diag_error(run->diag, NOWHERE, "--expect needs a folder, because @%s has %zu outputs",
                       symbol_name(run->function), outputs.count);
+  Keys keys;
+  if (archive && !keys_read(&keys, run, path))
+    return false;
   size_t compared = 0;
   for (size_t i = 0; i < outputs.count; i++) {
-    const char *file = folder ? format(run->arena, "%s/%s.npy", path, outputs.at[i].file) : path;
-    if (lstat(file, &status) != 0 && errno == ENOENT) {
-      diag_report(run->diag, SEVERITY_WARNING, NOWHERE, "%s is not compared: there is no '%s'",
-                  outputs.at[i].name, file);
-      continue;
-    }
-    if (!compare_file(run, &outputs.at[i], memory, file))
+    const Output *output = &outputs.at[i];
+    Npy file = {0};
+    bool ok = (archive ? open_member(run, &keys, output, &file)
+                       : open_file(run, folder, output, &file)) &&
+              (!file.stream || compare_file(run, output, memory, &file));
+    compared += file.stream != NULL;
+    npy_close(&file);
+    if (!ok)
       return false;
-    compared++;
   }
   if (!compared)
     return diag_error(run->diag, NOWHERE, "'%s' holds nothing to compare with", path);

@@ -19,19 +19,48 @@ static const Type *argument_type(const Run *run, size_t i) {
 }
 static bool is_given(const Input *input) { return input->file.stream || input->literal; }
 
+static bool offer_archive(Run *run, const char *path) {
+  Keys *keys = NEW(run->arena, Keys, 1);
+  const Member **members = NEW(run->arena, const Member *, argument_count(run));
+  if (!keys_read(keys, run, path) || !keys_find_arguments(keys, described(run), members))
+    return false;
+  bool any = false;
+  for (size_t i = 0; i < argument_count(run); i++)
+    if (members[i] && !argument_is_temporary(described(run), i)) {
+      run->inputs[i].offered = path;
+      run->inputs[i].archive = &keys->archive;
+      run->inputs[i].member = members[i];
+      any = true;
+    }
+  if (any || !argument_count(run))
+    return true;
+  const char *name = argument_name(described(run), 0);
+  return diag_error(
+      run->diag, NOWHERE, "'%s' holds no argument of @%s; its keys must be like arg0%s", path,
+      symbol_name(run->function),
+      name ? format(run->arena, " or %s", name)
+           : ", since the arguments have no names. In JAX, as_text(debug_info=True) gives them");
+}
+
 static bool offer_folder(Run *run, const char *path) {
   struct stat status;
   if (stat(path, &status) != 0)
     return diag_error(run->diag, NOWHERE, "cannot open '%s': %s", path, strerror(errno));
+  if (!S_ISDIR(status.st_mode) && is_archive(path))
+    return offer_archive(run, path);
   if (!S_ISDIR(status.st_mode))
     return diag_error(run->diag, NOWHERE,
-                      "--input expects a folder of argN.npy, and '%s' is a file; give one .npy "
+                      "--input expects a folder of argN.npy, a .npz or a .safetensors, and '%s' is "
+                      "none; give one .npy "
                       "file with its argument's number, as in --input=0=%s",
                       path, path);
   for (size_t i = 0; i < argument_count(run); i++) {
     const char *file = format(run->arena, "%s/arg%zu.npy", path, i);
-    if ((lstat(file, &status) == 0 || errno != ENOENT) && !argument_is_temporary(described(run), i))
+    if ((lstat(file, &status) == 0 || errno != ENOENT) &&
+        !argument_is_temporary(described(run), i)) {
       run->inputs[i].offered = file;
+      run->inputs[i].member = NULL;
+    }
   }
   return true;
 }
@@ -68,7 +97,8 @@ static bool give(Run *run, const char *value) {
 
 static bool accept_offer(Run *run, Input *input) {
   return is_given(input) || !input->offered ||
-         npy_open(&input->file, run->diag, run->arena, input->offered);
+         (input->member ? archive_open(input->archive, input->member, &input->file)
+                        : npy_open(&input->file, run->diag, run->arena, input->offered));
 }
 
 /* What was given: the literal or, without one, the file. */
@@ -199,6 +229,8 @@ static bool match_inputs(Run *run) {
       return false;
     if (is_given(input) && !(input->view = match_offer(run, name, parameter, offer_of(input))))
       return false;
+    if (argument_name(described(run), i))
+      name = format(run->arena, "%s, %s", name, argument_name(described(run), i));
     if (!is_given(input) && parameter->inputs.count && !run->settings.random)
       return diag_error(
           run->diag, NOWHERE,
@@ -258,11 +290,28 @@ static bool check_repeats(Run *run, size_t index, const Array *array) {
                     index);
 }
 
+/* The elements of a large argument that is only read, if they can be used where they lie. Checked
+ * memory needs its guard zones. */
+static char *mapped_elements(const Run *run, const Memory *memory, size_t index) {
+  enum { LEAST_MAPPED_BYTES = 1 << 20 };
+  Input *input = &run->inputs[index];
+  bool suits = input->file.stream && !memory->guard_bytes &&
+               !run->parameters[index].outputs.count &&
+               input->view == run->parameters[index].whole && !argument_type(run, index)->layout &&
+               npy_bytes(&input->file) >= LEAST_MAPPED_BYTES;
+  return suits ? npy_map(&input->file) : NULL;
+}
+
 bool inputs_fill(Run *run, Memory *memory) {
   for (size_t i = 0; i < argument_count(run); i++) {
     Input *input = &run->inputs[i];
     const Views *views = &run->parameters[i].inputs;
     if (!type_is_shaped(argument_type(run, i)))
+      continue;
+    char *mapped = mapped_elements(run, memory, i);
+    if (mapped && !memory->device_block)
+      memory_adopt(memory, i, mapped);
+    if (mapped)
       continue;
     if (is_given(input)) {
       Array array = memory_array(memory, input->view);
@@ -291,7 +340,8 @@ bool inputs_send(const Run *run, Memory *memory) {
     bool needed = !parameter ? root->global || root->is_status
                              : parameter->inputs.count || (parameter->outputs.count &&
                                                            !parameter_is_overwritten(parameter));
-    if (needed && !memory_upload(memory, i))
+    char *mapped = parameter && memory->device_block ? mapped_elements(run, memory, i) : NULL;
+    if (needed && !(mapped ? memory_adopt(memory, i, mapped) : memory_upload(memory, i)))
       return false;
   }
   return true;

@@ -44,9 +44,20 @@ bool outputs_download(Run *run, Memory *memory) {
   return true;
 }
 
+static bool save_archive(Run *run, const Memory *memory) {
+  Outputs outputs = outputs_of(run, memory->frame);
+  NamedArray *arrays = NEW(run->arena, NamedArray, outputs.count);
+  for (size_t i = 0; i < outputs.count; i++)
+    arrays[i] =
+        (NamedArray){outputs.at[i].file, memory_array(memory, outputs.at[i].parameter.whole)};
+  return archive_write(run->diag, run->arena, run->settings.output, arrays, outputs.count);
+}
+
 /* No file takes its place until all of them have been written. */
 bool outputs_save(Run *run, const Memory *memory) {
   const char *folder = run->settings.output;
+  if (is_archive(folder))
+    return save_archive(run, memory);
   if (!make_folders(run->arena, folder, 0777))
     return diag_error(run->diag, NOWHERE, "cannot create the folder '%s': %s", folder,
                       strerror(errno));

@@ -3,9 +3,9 @@
 
 #include "common/options.h"
 #include "interp/interpreter.h"
+#include "runtime/archive.h"
 #include "runtime/compare.h"
 #include "runtime/executor.h"
-#include "runtime/npy.h"
 #include "runtime/random.h"
 #include "runtime/signature.h"
 
@@ -30,8 +30,11 @@ bool settings_answer(const Settings *settings, Diag *diag, Arena *arena);
 typedef struct Input {
   Npy file;
   const Attr *literal;
-  const char *offered; /* A file in a folder, which is opened only if it is needed. */
-  const View *view;    /* The one that has the shape of what was given. */
+  /* A file in a folder, or an archive with this member. Either is opened only if it is needed. */
+  const char *offered;
+  const Archive *archive;
+  const Member *member;
+  const View *view; /* The one that has the shape of what was given. */
 } Input;
 
 typedef struct Run {
@@ -112,6 +115,20 @@ const char *output_view_name(const Run *run, const Output *output, const View *v
 bool outputs_download(Run *run, Memory *memory);
 bool outputs_save(Run *run, const Memory *memory);
 void outputs_print(Run *run, const Memory *memory);
+
+/* keys.c */
+
+typedef struct Keys {
+  Archive archive;
+  Map by_words;
+} Keys;
+
+bool keys_read(Keys *keys, Run *run, const char *path);
+/* The name in its `loc(...)`, or NULL. */
+const char *argument_name(const Op *function, size_t index);
+/* These leave NULL where the archive has nothing. They are false after an error. */
+bool keys_find_arguments(const Keys *keys, const Op *function, const Member **members);
+bool keys_find_output(const Keys *keys, const Output *output, const Member **member);
 
 /* expect.c */
 

@@ -9,10 +9,11 @@ static const Option options[] = {
     {"target", OPTION_VALUE, "ARCH", "What to lower for; the default is the device's own"},
     {"allow-tf32", OPTION_FLAG, NULL, "Let products of f32 round their operands to TF32"},
     {"list-devices", OPTION_FLAG, NULL, "Show each device, or why it is not there"},
-    {"input", OPTION_VALUE, "PATH", "A folder of argN.npy; or N=FILE.npy; or N='dense<...>'"},
+    {"input", OPTION_VALUE, "PATH", "A folder, .npz or .safetensors; N=FILE.npy; N='dense<...>'"},
     {"random-inputs", OPTION_OPTIONAL, "SEED", "Fill what was not given; implied without --input"},
-    {"output", OPTION_VALUE, "FOLDER", "Save results as outN.npy, written arguments as argN.npy"},
-    {"expect", OPTION_VALUE, "PATH", "Compare with such a folder, or with one .npy file"},
+    {"output", OPTION_VALUE, "PATH",
+     "Save outN and written argN in a folder, .npz or .safetensors"},
+    {"expect", OPTION_VALUE, "PATH", "Compare with such a folder or file, or with one .npy file"},
     {"verify", OPTION_FLAG, NULL, "Compare with the reference interpreter"},
     {"rtol", OPTION_VALUE, "NUMBER", "The tolerance, as a share of each expected element"},
     {"atol", OPTION_VALUE, "NUMBER", "The tolerance that every element has besides"},
@@ -42,10 +43,9 @@ static bool read_tolerance(Diag *diag, const Settings *s, const char *name, doub
 }
 
 /* Whoever writes such a name wants a file, and would be misled by a folder. */
-static bool names_tensor_file(const char *path) {
+static bool names_npy_file(const char *path) {
   const char *suffix = path ? strrchr(path, '.') : NULL;
-  return suffix && (string_is(suffix, ".npy") || string_is(suffix, ".npz") ||
-                    string_is(suffix, ".safetensors"));
+  return suffix && string_is(suffix, ".npy");
 }
 
 bool settings_want_results(const Settings *s) {
@@ -65,7 +65,7 @@ static bool check_combination(Diag *diag, const Settings *s) {
       return diag_error(diag, NOWHERE, "option '--%s' expects a value, %s", a->option->name,
                         a->option->value_name);
   }
-  if (names_tensor_file(s->output))
+  if (names_npy_file(s->output))
     return diag_error(diag, NOWHERE,
                       "option '--output' expects a folder for outN.npy and argN.npy, and '%s' "
                       "names a file",
