@@ -3,7 +3,7 @@
 --param build=DIR names the build folder, and --param cache=DIR a kernel cache to share.
 GPUIR_CORPUS names a folder of upstream test files, and GPUIR_TEST_DEVICE a GPU on which to run the
 tests that need one. GPUIR_TORCH names a Python that has PyTorch, if this one has not, and GPUIR_JAX
-one that has JAX, Flax and Equinox.
+one that has JAX, Flax and Equinox. GPUIR_PROGRAMS names a folder of saved JAX programs.
 """
 
 import ctypes
@@ -63,6 +63,7 @@ def has_library(root_variable, *names):
 
 features = {
     "corpus": Path(os.environ.get("GPUIR_CORPUS", "/nonexistent")).is_dir(),
+    "programs": Path(os.environ.get("GPUIR_PROGRAMS", "/nonexistent")).is_dir(),
     "torch": os.environ.get("GPUIR_TORCH") or importlib.util.find_spec("torch"),
     "jax": os.environ.get("GPUIR_JAX"),
     "mlir-opt": shutil.which("mlir-opt-19"),
@@ -75,5 +76,7 @@ features = {
 # UBSan loads the system's libstdc++, which can be older than the one that ROCm needs.
 features["hiprtc"] &= not features["sanitizers"]
 config.available_features.update(name for name, present in features.items() if present)
+if features["programs"]:
+    config.substitutions.append(("%programs", str(Path(os.environ["GPUIR_PROGRAMS"]).resolve())))
 if features["corpus"]:
     config.substitutions.append(("%corpus", str(Path(os.environ["GPUIR_CORPUS"]).resolve())))

@@ -155,6 +155,14 @@ static bool match_tail(Tail *t, Value *value) {
          (t->bias || t->scale != 1 || result->kind == TYPE_FLOAT);
 }
 
+/* JAX's gradient sums over the first dimension of both operands, and the filter is the larger. */
+static bool is_labelled_as_gradient(const Convolution *c) {
+  bool labelled = !c->input_feature && !c->filter_input && c->axis_count;
+  for (int i = 0; i < c->axis_count; i++)
+    labelled &= c->axes[i].taps > c->axes[i].output_size;
+  return labelled;
+}
+
 /* Without a bias, the direction that needs no reversal and whose filter is small. */
 static OpKind choose_op(Tail *t) {
   if (t->bias)
@@ -164,7 +172,8 @@ static OpKind choose_op(Tail *t) {
     reversed += t->c.axes[i].reversed;
   if (type_is_integral(t->convolution->results->type->element))
     return OP_CONV_FORWARD;
-  if (!reversed && t->c.feature_groups == 1 && convolution_sums_images(&t->c)) {
+  if (!reversed && t->c.feature_groups == 1 &&
+      (convolution_sums_images(&t->c) || is_labelled_as_gradient(&t->c))) {
     t->c = convolution_backward_filter(t->c);
     return OP_CONV_BACKWARD_FILTER;
   }
