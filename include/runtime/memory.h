@@ -52,7 +52,9 @@ bool memory_upload_all(Memory *memory);
 bool memory_download_all(Memory *memory);
 
 /* Makes `bytes`, which outlast the memory, the contents of an argument that is only read. They go
- * straight to a GPU. Any other device reads them in place if they are aligned. */
+ * straight to a GPU. Any other device reads them in place, so they must be aligned. Checked memory
+ * needs its guard zones, and takes none. */
+bool memory_can_adopt(const Memory *memory, const char *bytes);
 bool memory_adopt(Memory *memory, size_t root, char *bytes);
 
 /* Reads the status from the device, and reports the first fault in it. */

@@ -22,6 +22,13 @@ static const char *identity_unsupported(const Op *op) {
   return is_identity(op) ? NULL : "its results must have its operands' types";
 }
 
+/* With symbolic sizes, the shapes of the results come last. Those follow from the other operands.
+ */
+static int data_operands(const Op *op) {
+  const Attr *shapes = op_attr(op, "indices_of_shape_operands");
+  return op->operand_count - (shapes ? (int)attr_list_length(shapes) : 0);
+}
+
 /* LAPACK's options are letters, as ui8. Gives 0 unless the option is one of the `letters`. */
 static int option(const Op *op, const char *name, const char *letters) {
   const Attr *config = op_attr(op, "mhlo.backend_config");
@@ -40,7 +47,7 @@ static int triangle(const Op *op) {
 }
 
 static const char *potrf_unsupported(const Op *op) {
-  return op->operand_count == 1 && op->result_count == 2 && triangle(op)
+  return data_operands(op) == 1 && op->result_count == 2 && triangle(op)
              ? NULL
              : "it must take a matrix, give the factor and info, and have 'uplo' or 'lower'";
 }
@@ -49,15 +56,15 @@ static void potrf_decompose(Builder *b, const Op *op, Value **ports) {
   Module *m = b->m;
   Op *cholesky = build_op(b, OP_CHOLESKY, VALUES(ports[0]), op_result_types(&m->arena, op),
                           DICTIONARY(m, {"is_lower", attr_bool(m, triangle(op) == 'L')}));
-  ports[1] = &cholesky->results[0];
-  ports[2] = &cholesky->results[1];
+  for (int i = 0; i < op->result_count; i++)
+    ports[op->operand_count + i] = &cholesky->results[i];
 }
 
 static const char *trsm_unsupported(const Op *op) {
   bool has_options = triangle(op) && option(op, "side", "LR") && option(op, "diag", "UN") &&
                      option(op, "trans_x", "NTC");
-  bool has_alpha = op->operand_count == 3 && !type_rank(operand_type(op, 2));
-  return (op->operand_count == 2 || has_alpha) && op->result_count == 1 && has_options
+  bool has_alpha = data_operands(op) == 3 && !type_rank(operand_type(op, 2));
+  return (data_operands(op) == 2 || has_alpha) && op->result_count == 1 && has_options
              ? NULL
              : "it must take two matrices, give one, and have 'side', 'uplo', 'trans_x' and 'diag'";
 }
@@ -68,7 +75,7 @@ static void trsm_decompose(Builder *b, const Op *op, Value **ports) {
   int letter = option(op, "trans_x", "NTC");
   const char *transpose = letter == 'N' ? "NO_TRANSPOSE" : letter == 'T' ? "TRANSPOSE" : "ADJOINT";
   Value *side = ports[1];
-  if (op->operand_count == 3)
+  if (data_operands(op) == 3)
     side = build_binary(b, OP_MULTIPLY, side, build_broadcast(b, ports[2], (Ints){0}, side));
   ports[op->operand_count] =
       build_value(b, OP_TRIANGULAR_SOLVE, VALUES(ports[0], side), op->results->type,

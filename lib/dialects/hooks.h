@@ -51,6 +51,8 @@ const char *custom_call_unsupported(const Op *op);
 void check_decompose(Builder *b, const Op *op, Value **ports);
 const char *check_unsupported(const Op *op);
 void square_decompose(Builder *b, const Op *op, Value **ports);
+void next_after_decompose(Builder *b, const Op *op, Value **ports);
+const char *next_after_unsupported(const Op *op);
 void reduce_precision_decompose(Builder *b, const Op *op, Value **ports);
 const char *reduce_precision_unsupported(const Op *op);
 void pieces_decompose(Builder *b, const Op *op, Value **ports);

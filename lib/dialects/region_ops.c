@@ -119,6 +119,11 @@ static bool is_scalar_of(const Type *type, TypeKind kind, const Type *element) {
   return type->kind == kind && !type->unranked && !type_rank(type) && type->element == element;
 }
 
+/* What takes the place of such an op is checked in its turn. */
+static bool stands_for_others(const Op *op) {
+  return op->kind == OP_CALL || op->kind == OP_COMPOSITE || op->kind == OP_SQUARE;
+}
+
 /* The region takes accumulators and elements as tensors and returns tensors, or takes buffers for
  * all three. */
 static bool check_reducer(Module *m, const Op *op, int count) {
@@ -138,6 +143,7 @@ static bool check_reducer(Module *m, const Op *op, int count) {
                     "expects its region to combine two scalars of each input's type into one");
   FOR_EACH_OP (nested, body) {
     bool scalar = op_has(nested, ELEMENTWISE) || nested->kind == OP_CONSTANT ||
+                  (on_values && stands_for_others(nested)) ||
                   (nested->kind == OP_ALLOC && !on_values) || nested->kind == OP_DEALLOC ||
                   nested == body->last;
     for (int i = 0; scalar && i < op_port_count(nested); i++) {

@@ -22,6 +22,29 @@ static Value *build_choice(Builder *b, Value *condition, Value *if_true, Value *
   return build_value(b, OP_SELECT, VALUES(condition, if_true, if_false), if_true->type, NULL);
 }
 
+const char *next_after_unsupported(const Op *op) {
+  return operand_type(op, 0)->element->format->specials == SPECIALS_FNUZ
+             ? "it takes only floats that have a negative zero"
+             : NULL;
+}
+
+/* A magnitude's bits count the floats from zero. */
+void next_after_decompose(Builder *b, const Op *op, Value **ports) {
+  Value *from = ports[0], *toward = ports[1];
+  const Type *element = from->type->element, *integer = type_integer(b->m, element->format->bits);
+  Value *rises = plain_compare(b, from, "LT", toward), *bits = plain_bitcast(b, from, integer);
+  Value *shrinks = build_binary(b, OP_XOR, rises, plain_compare_with(b, from, "GT", 0));
+  Value *step = plain_select_or(b, shrinks, build_splat(b, -1, 0, bits), 1);
+  Value *sign =
+      with_bits(b, OP_AND, plain_bitcast(b, toward, integer), UINT64_C(1) << (integer->width - 1));
+  Value *least = with_bits(b, OP_OR, sign, 1), *beside = build_binary(b, OP_ADD, bits, step);
+  Value *next = plain_bitcast(
+      b, build_choice(b, plain_compare_with(b, from, "EQ", 0), least, beside), element);
+  Value *moves = build_binary(b, OP_OR, rises, plain_compare(b, from, "GT", toward));
+  Value *stays = build_choice(b, plain_compare(b, from, "NE", from), from, toward);
+  ports[2] = build_choice(b, moves, next, stays);
+}
+
 const char *reduce_precision_unsupported(const Op *op) {
   if (op_integer(op, "exponent_bits", 0) < 1 || op_integer(op, "mantissa_bits", 0) < 0)
     return "it needs at least one bit of exponent, and no negative number of bits";

@@ -119,15 +119,17 @@ bool memory_upload(Memory *memory, size_t root) {
   return transfer(memory, memory->host[root], memory->frame->roots.at[root].bytes, true);
 }
 
+bool memory_can_adopt(const Memory *memory, const char *bytes) {
+  return !memory->guard_bytes &&
+         (memory->device_block || (uintptr_t)bytes % ARGUMENT_ALIGNMENT == 0);
+}
+
 bool memory_adopt(Memory *memory, size_t root, char *bytes) {
   size_t length = (size_t)memory->frame->roots.at[root].bytes;
   if (memory->device_block)
     return memory->device->ops->upload(memory->device, on_device(memory, memory->host[root]), bytes,
                                        length);
-  if ((uintptr_t)bytes % ARGUMENT_ALIGNMENT)
-    memcpy(memory->host[root], bytes, length);
-  else
-    memory->host[root] = bytes;
+  memory->host[root] = bytes;
   return true;
 }
 

@@ -201,7 +201,7 @@ static bool is_skimmed(const Parser *p, const char *name) {
          dialect_find(name, strcspn(name, ".")) & (STABLEHLO | CHLO | SDY);
 }
 
-/* unknown-op ::= name anything `:` (function-type | types (`->` types)?) */
+/* unknown-op ::= name anything `:` (function-type | types (`->` (types | `(` types `)`))?) */
 static bool skim_custom(Parser *p, OpState *state) {
   state->foreign.name = module_name(p->m, token_text(p, p->token));
   int depth = 0;
@@ -219,7 +219,8 @@ static bool skim_custom(Parser *p, OpState *state) {
   if (!ok || !accept(p, TOKEN_ARROW))
     return ok;
   state->result_types.count = 0;
-  return parse_types(p, &state->result_types);
+  bool listed = accept(p, '(');
+  return parse_types(p, &state->result_types) && (!listed || expect(p, ')'));
 }
 
 /* successors ::= `[` (`^` name),* `]` */

@@ -21,6 +21,11 @@
 // BOTH-NEXT: arg1: 4xi32
 // BOTH-NEXT:   [3, 4, 5, 6]
 
+// A large input goes to the device straight from its file.
+// RUN: %python -c 'import numpy; numpy.savez("%t/large.npz", numpy.arange(7, 7 + 10**7, dtype="i4").view("f8"))'
+// RUN: gpu-run %s --entry=timed --input=%t/large.npz 2>&1 | FileCheck %s --check-prefix=MAPPED
+// MAPPED: [7, 8, 9, 10]
+
 // Portable kernels are compiled for a later chip; Hopper's are not.
 // RUN: sed 's/"sm_90a"/"sm_80"/' %s | gpu-run - --device=cuda 2>&1 | FileCheck %s --check-prefix=LATER
 // RUN: env CAPABILITY=89 not gpu-run %s --device=cuda 2>&1 | FileCheck %s --check-prefix=EARLIER

@@ -36,6 +36,7 @@ def bits():
         cast = lax.bitcast_convert_type
         formats = ((5, 10), (8, 7), (4, 3), (2, 0))
         rounded = [cast(lax.reduce_precision(x, *format), np.int32) for format in formats]
+        rounded += [cast(jnp.nextafter(y, x[::-1]), np.int32) for y in (x, 0 * x, x[::-1])]
         return rounded, cast(x, np.uint8), cast(small, np.int32)
 
     x = normal(4, 50) * np.logspace(-7, 7, 50, dtype=np.float32)
@@ -66,6 +67,20 @@ def factorisations(platform="cpu"):
 
 def factorisations_for_rocm():
     return factorisations("rocm")
+
+
+def factorisations_of_any_batch():
+    program = factorisations()
+    program.shapes = ("b, ...", "b, ...")
+    return program
+
+
+def reducers_with_calls():
+    def f(x):
+        largest = lax.reduce(x, -np.inf, lambda a, b: jnp.where(a > b, a, b), (1,))
+        return largest, lax.reduce(x, 0.0, lambda a, b: lax.sqrt(lax.square(a) + b * b), (0,))
+
+    return Program(f, (normal(6, 10),))
 
 
 def ragged_dot_and_gradients():
@@ -145,6 +160,8 @@ main(
         barriers_and_shardings,
         factorisations,
         factorisations_for_rocm,
+        factorisations_of_any_batch,
+        reducers_with_calls,
         ragged_dot_and_gradients,
         integer_products_and_batch_groups,
         symbolic_sizes,

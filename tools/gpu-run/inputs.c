@@ -290,16 +290,15 @@ static bool check_repeats(Run *run, size_t index, const Array *array) {
                     index);
 }
 
-/* The elements of a large argument that is only read, if they can be used where they lie. Checked
- * memory needs its guard zones. */
+/* The elements of a large argument that is only read, if they can be used where they lie. */
 static char *mapped_elements(const Run *run, const Memory *memory, size_t index) {
   enum { LEAST_MAPPED_BYTES = 1 << 20 };
   Input *input = &run->inputs[index];
-  bool suits = input->file.stream && !memory->guard_bytes &&
-               !run->parameters[index].outputs.count &&
+  bool suits = input->file.stream && !run->parameters[index].outputs.count &&
                input->view == run->parameters[index].whole && !argument_type(run, index)->layout &&
                npy_bytes(&input->file) >= LEAST_MAPPED_BYTES;
-  return suits ? npy_map(&input->file) : NULL;
+  char *elements = suits ? npy_map(&input->file) : NULL;
+  return memory_can_adopt(memory, elements) ? elements : NULL;
 }
 
 bool inputs_fill(Run *run, Memory *memory) {
