@@ -1,4 +1,6 @@
 /* The code of elementwise ops and constants, and where it must round. */
+#include "dialects/fusion.h"
+#include "dialects/indexing.h"
 #include "ir/scalar.h"
 #include "scope.h"
 
@@ -24,9 +26,14 @@ static bool is_discontinuous(const Op *op) {
   case OP_REMAINDER:
   case OP_ROUND_AWAY:
   case OP_ROUND_EVEN:
-  case OP_SIGN: return true;
+  case OP_SELECT_AND_SCATTER:
+  case OP_SIGN:
+  case OP_SORT:
+  case OP_TOP_K: return true;
   case OP_CONVERT: return type_is_integral(op->results->type->element);
-  case OP_REDUCE: return op_body(op)->first->next != op_body(op)->last;
+  case OP_REDUCE:
+  case OP_REDUCE_WINDOW:
+  case OP_SCATTER: return op_body(op)->first->next != op_body(op)->last;
   default: return false;
   }
 }
@@ -85,9 +92,10 @@ Code settle(Scope *s, Value *value, Code code) {
   Kernel *k = s->k;
   const Op *op = value->op;
   bool rounded = op->kind == OP_CONVERT;
-  bool in_reducer = op_parent(op)->kind == OP_REDUCE;
+  bool in_reducer = op_parent(op)->kind == OP_REDUCE || op->block == combiner_of(op_parent(op));
+  bool in_comparator = op_fusion_kind(op_parent(op)) == FUSION_INDEXING;
   if (!is_narrow(value->type) || rounded || in_reducer ||
-      !(float_bits(value->type) == 8 || need_of(k, value) == NEED_BITS ||
+      !(float_bits(value->type) == 8 || in_comparator || need_of(k, value) == NEED_BITS ||
         (is_stored(value, 8) && !has_one_use(value))))
     return code;
   code.text = format(k->arena, "round_to<%s>(%s)", stored_type(k, value->type->element), code.text);

@@ -1,5 +1,6 @@
 /* Follows a value back through a fusion's ops, point by point, to the loads that it comes from. */
 #include "dialects/movement.h"
+#include "indexing.h"
 #include "ir/scalar.h"
 #include "table.h"
 
@@ -176,6 +177,16 @@ static Code emit_pad(Scope *s, const Op *op, const Point *point, bool as_bits) {
                           inside.varies || piece.varies || fill.varies});
 }
 
+/* Whoever intercepts loads would move them to where their indices have not been read. */
+static Code emit_gather(Scope *s, const Op *op, const Point *point, bool as_bits) {
+  point = sliced_point(s, op, point);
+  Intercept *intercept = s->intercept;
+  s->intercept = NULL;
+  Code code = (as_bits ? emit_bits : emit_value)(s, op_operand(op, 0), point);
+  s->intercept = intercept;
+  return code;
+}
+
 static Code emit_elementwise(Scope *s, const Op *op, const Point *point) {
   Code operands[3], code = {0};
   Call call = contract(s->k, op);
@@ -234,7 +245,7 @@ Value *follow_moves(Scope *s, Value *value, const Point **point) {
 
 /* Whether the value's bits come from memory or a bitcast, with no arithmetic on the way. */
 static bool has_given_bits(const Value *value, bool through_concatenate) {
-  while (value->op && only_moves(value->op))
+  while (value->op && (only_moves(value->op) || op_gathers(value->op)))
     value = op_operand(value->op, 0);
   const Op *op = value->op;
   bool joins = op && op->kind == OP_CONCATENATE;
@@ -253,6 +264,8 @@ static Code emit_given_bits(Scope *s, const Op *op, const Point *point) {
     return emit_concatenate(s, op, point, true);
   if (op->kind == OP_PAD)
     return emit_pad(s, op, point, true);
+  if (op_gathers(op))
+    return emit_gather(s, op, point, true);
   if (only_moves(op))
     return emit_bits(s, op_operand(op, 0), source_point(s, op, point));
   const char *type = stored_type(k, op->results->type->element);
@@ -303,6 +316,8 @@ static Code emit_op(Scope *s, Value *value, const Point *point) {
     return scope_let(s, computed_type(k, element), "v", code);
   case OP_CONCATENATE: return emit_concatenate(s, op, point, false);
   case OP_PAD: return emit_pad(s, op, point, false);
+  case OP_DYNAMIC_SLICE:
+  case OP_GATHER: return emit_gather(s, op, point, false);
   case OP_FROM_ELEMENTS: return emit_from_elements(s, op, point);
   case OP_CONSTANT:
   case OP_ARITH_CONSTANT:

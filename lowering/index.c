@@ -57,6 +57,15 @@ const Index *index_variable(Algebra *a, const char *name, const Index *bound, in
                              .highest = index_highest(bound) - 1});
 }
 
+const Index *index_loaded(Algebra *a, const char *name, const Index *bound, const Index *lane) {
+  const Index *variable = index_variable(a, name, bound, 1);
+  if (!variable->count || !lane || !lane->count)
+    return variable;
+  Atom atom = *variable->terms[0].atoms[0];
+  atom.lane = lane->terms[0].atoms[0];
+  return from_atom(a, atom);
+}
+
 const Index *index_symbol(Algebra *a, const char *name, int64_t highest, int64_t unit,
                           void *owner) {
   return from_atom(a, (Atom){ATOM_SYMBOL, .name = name, .unit = unit, .highest = highest / unit,
@@ -224,7 +233,7 @@ static bool has_atom(const Index *x, const Atom *wanted, Arena *arena, Map *seen
   for (const Term *term = x->terms; term < x->terms + x->count; term++)
     for (size_t i = 0; i < term->degree; i++) {
       const Atom *atom = term->atoms[i];
-      if (atom == wanted)
+      if (atom == wanted || atom->lane == wanted)
         return true;
       if (atom->kind != ATOM_QUOTIENT || atom->age < wanted->age || map_get_of(seen, atom))
         continue;

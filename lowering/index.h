@@ -22,7 +22,8 @@ typedef struct Atom {
   const Index *numerator; /* Of a quotient. */
   const Index *bound;     /* A quotient's divisor, or what a variable stays under. */
   int64_t highest;
-  void *owner; /* Whatever a symbol stands for. */
+  const struct Atom *lane; /* A variable from memory may change whenever this one does. */
+  void *owner;             /* Whatever a symbol stands for. */
 } Atom;
 
 /* The coefficient times the atoms, which are oldest first. */
@@ -46,6 +47,8 @@ typedef struct Algebra {
 const Index *index_constant(Algebra *a, int64_t value);
 /* A multiple of `unit` from 0 up to `bound`, which is one too. With no choice, the constant 0. */
 const Index *index_variable(Algebra *a, const char *name, const Index *bound, int64_t unit);
+/* The same for one that comes from memory. `lane`, which may be NULL, is what it varies with. */
+const Index *index_loaded(Algebra *a, const char *name, const Index *bound, const Index *lane);
 const Index *index_symbol(Algebra *a, const char *name, int64_t highest, int64_t unit, void *owner);
 const Index *index_add(Algebra *a, const Index *x, const Index *y);
 const Index *index_subtract(Algebra *a, const Index *x, const Index *y);

@@ -142,10 +142,14 @@ const char *claim_symbol(Lowering *lowering, const char *stem, int number);
 /* Adds the source to the module, unless an equal kernel is there, and builds the launch. */
 bool kernel_launch(Kernel *k, Launch launch);
 
+/* For a function whose fusions have all become launches. */
+void nest_control_flow(Module *m, Op *function);
+
 /* The kernels for each kind of fusion. */
 bool lower_loop(Kernel *k);
 bool lower_reduction(Kernel *k);
 bool lower_triangular(Kernel *k);
+bool lower_indexing(Kernel *k);
 bool lower_gemm(Kernel *k);
 bool lower_convolution(Kernel *k);
 bool lower_attention(Kernel *k);

@@ -5,6 +5,7 @@
  *          hip.launch @gemm_0 grid(%c4) flops(%f) (read %a, read %b, write %c)
  */
 #include "depthwise.h"
+#include "dialects/control.h"
 #include "dialects/forms.h"
 #include "dialects/fusion.h"
 #include "dialects/hints.h"
@@ -24,6 +25,7 @@ static bool lower_kernel(Kernel *k) {
   case FUSION_CONVOLUTION: return suits_depthwise(k) ? lower_depthwise(k) : lower_convolution(k);
   case FUSION_ATTENTION: return lower_attention(k);
   case FUSION_TRIANGULAR: return lower_triangular(k);
+  case FUSION_INDEXING: return lower_indexing(k);
   case FUSION_REDUCTION: return lower_reduction(k);
   default: return lower_loop(k);
   }
@@ -90,6 +92,7 @@ static bool finish_function(Module *m, Op *function) {
     if (op->kind == OP_FUSION || (op_is_pure(op) && !op_has(op, VIEW) && !op_is_used(op)))
       op_erase(op);
   }
+  nest_control_flow(m, function);
   Block *body = op_body(function);
   for (size_t i = 0; i < body->arguments.count; i++)
     if (body->arguments.at[i]->type->kind == TYPE_TENSOR)
@@ -137,6 +140,7 @@ static bool lower_function(Lowering *lowering, Op *function, const bool *tuned) 
   Module *m = lowering->m;
   if (!verify_runnable(m, function) || !hint_random_inputs(m, function))
     return false;
+  flatten_control_flow(m, function, true);
   wrap_in_fusions(m, function);
   FOR_EACH_OP (op, op_body(function))
     if (op->kind == OP_FUSION && !needs_no_order(m, op))

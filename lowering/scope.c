@@ -102,7 +102,8 @@ static void print_term(Scope *s, Text *text, Term term, bool wide, bool *varies)
   int64_t coefficient = term.coefficient;
   for (size_t i = 0; i < term.degree; i++) {
     const Atom *atom = term.atoms[i];
-    Code factor = {atom->name, s->lane->count && atom == s->lane->terms[0].atoms[0]};
+    Code factor = {atom->name,
+                   atom->lane || (s->lane->count && atom == s->lane->terms[0].atoms[0])};
     if (atom->kind == ATOM_QUOTIENT)
       factor = quotient_code(s, atom);
     else if (atom->kind == ATOM_SYMBOL)

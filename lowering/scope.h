@@ -20,6 +20,9 @@ typedef struct Address {
   const Index *offset;
 } Address;
 
+struct Scope;
+typedef bool Intercept(struct Scope *s, Address address, Code *code);
+
 typedef struct Scope {
   Kernel *k;
   struct Scope *outer; /* What that has computed before its lanes is visible here. */
@@ -29,7 +32,7 @@ typedef struct Scope {
   Map known, positions;
   Code guard; /* If set, loads happen only where it holds. */
   /* Optional. Gets the first chance at each load that has no guard. */
-  bool (*intercept)(struct Scope *s, Address address, Code *code);
+  Intercept *intercept;
   void *context;
 } Scope;
 

@@ -50,6 +50,8 @@ static const char *check_gemm_input(Graph *g, Node *node, const Cluster *cluster
   bool escapes = node->feeds_product = node->widens = false;
   if (op->kind == OP_REDUCE)
     return "a product and a reduction cannot share a kernel";
+  if (op_gathers(op))
+    return "a product's kernel follows no indices from memory";
   FOR_EACH_USE (use, op->results) {
     const Node *user = node_of(g, use->user);
     escapes |= user->cluster != cluster;
@@ -67,6 +69,23 @@ static const char *check_gemm_input(Graph *g, Node *node, const Cluster *cluster
       return "strides cannot express this view, and the product would load slowly through it";
   }
   return escapes ? "a product's kernel stores only what depends on the product" : NULL;
+}
+
+static bool is_indexing(const Cluster *cluster) {
+  return cluster->hero && op_is_indexing(cluster->hero);
+}
+
+static const char *check_indexing_input(const Graph *g, const Op *op, const Cluster *cluster) {
+  const Op *hero = cluster->hero;
+  if (op->kind == OP_REDUCE)
+    return "a reduction cannot share a kernel with an update, a sort or an op with windows";
+  FOR_EACH_USE (use, op->results)
+    if (cluster_of(g, use->user) != cluster)
+      return "the kernel of an update, a sort or an op with windows stores only its results";
+  for (int i = 0; op_updates(hero) && i < op->operand_count; i++)
+    if (op_operand(op, i) == op_operand(hero, 0))
+      return "it reads the tensor that is updated, which could then not happen in place";
+  return NULL;
 }
 
 /* After graph_check_caps. The whole kernel is checked only if a reduce gains users. */
@@ -89,8 +108,9 @@ static const char *join(Graph *g, Node *node, Cluster *cluster) {
   Readings readings = node->readings;
   const char *reason = graph_check_caps(g, node->cluster, cluster);
   if (!reason)
-    reason = takes_matrices(cluster)
-                 ? check_gemm_input(g, node, cluster)
+    reason = takes_matrices(cluster) ? check_gemm_input(g, node, cluster)
+             : is_indexing(cluster)
+                 ? check_indexing_input(g, node->op, cluster)
                  : check_kind(g, node->cluster, cluster, node->op->kind == OP_REDUCE);
   if (reason)
     return reason;
@@ -131,6 +151,8 @@ static bool reads_once(Graph *g, const Cluster *maker, const Cluster *reader, bo
 static const char *merge(Graph *g, Cluster *a, Cluster *b) {
   if (llabs(a->position - b->position) > MAX_DISTANCE * SPACING)
     return "they are too far apart in the function";
+  if (is_indexing(a) || is_indexing(b))
+    return "the kernel of an update, a sort or an op with windows stores only its results";
   bool reduces = a->hero || b->hero;
   const char *reason = graph_check_caps(g, a, b);
   reason = reason ? reason : check_kind(g, a, b, reduces);
@@ -262,6 +284,11 @@ static bool needs_no_kernel(Graph *g, const Op *op) {
   return true;
 }
 
+static void open_cluster(Graph *g, Node *node) {
+  graph_describe(g, node);
+  node->cluster->open = true;
+}
+
 static void absorb(Graph *g, Node *node, Users *users, bool open_new) {
   Op *op = node->op;
   find_users(g, op->results, op->result_count, users);
@@ -278,10 +305,8 @@ static void absorb(Graph *g, Node *node, Users *users, bool open_new) {
   if (duplicates ? duplicate_into_users(g, node, users) : join_one_user(g, node, users))
     return;
   node->feeds_product = node->widens = false;
-  if (open_new && !needs_no_kernel(g, op)) {
-    graph_describe(g, node);
-    node->cluster->open = true;
-  }
+  if (open_new && !needs_no_kernel(g, op))
+    open_cluster(g, node);
 }
 
 void absorb_producers(Graph *g, bool open_new) {
@@ -292,6 +317,8 @@ void absorb_producers(Graph *g, bool open_new) {
     if (!node->cluster->open && node->op->result_count &&
         (op_is_loop_kind(node->op) || node->op->kind == OP_REDUCE))
       absorb(g, node, &users, open_new);
+    else if (open_new && op_is_indexing(node->op) && !op_is_barrier(node->op))
+      open_cluster(g, node);
   }
 }
 

@@ -4,6 +4,7 @@
  *          %t = mhlo.add %b, %a
  * After:   %t is %s
  */
+#include "dialects/control.h"
 #include "dialects/fusion.h"
 #include "passes/pass.h"
 #include "passes/rewrite.h"
@@ -12,6 +13,7 @@ typedef struct Merger {
   Map seen; /* From an op's description to the op. */
   LIST(uintptr_t) key;
   uintptr_t writes; /* How many ops so far may have changed memory. */
+  OpList open;      /* The hip.begin ops that have not ended yet. */
 } Merger;
 
 static void describe(Rewriter *rw, uintptr_t word) {
@@ -76,15 +78,31 @@ static const Block *dominating_block(const Block *block) {
                                                                : NULL;
 }
 
+/* Ops between markers may not run, so those after them cannot use their results. */
+static Op *find_twin(Merger *merger, const Block *block, size_t bytes) {
+  merger->key.at[0] = (uintptr_t)block;
+  for (size_t depth = merger->open.count + 1; depth-- > 0;) {
+    merger->key.at[1] = depth ? (uintptr_t)merger->open.at[depth - 1] : 0;
+    Op *twin = map_get(&merger->seen, merger->key.at, bytes);
+    if (twin)
+      return twin;
+  }
+  return NULL;
+}
+
 static bool merge(Rewriter *rw, Op *op) {
   Merger *merger = rw->context;
   bool loads = op->kind == OP_TO_TENSOR;
+  if (op->kind == OP_BEGIN)
+    PUSH(&rw->arena, merger->open, op);
+  merger->open.count -= op->kind == OP_END;
   if (!loads && !op_is_pure(op)) {
     merger->writes += op->kind != OP_ALLOC && op->kind != OP_ASSERT && op->kind != OP_YIELD;
     return false;
   }
   merger->key.count = 0;
-  describe(rw, 0); /* For the block. */
+  describe(rw, 0); /* For the block... */
+  describe(rw, 0); /* ...and the marker. */
   describe(rw, loads ? merger->writes : 0);
   describe_op(rw, op, op);
   if (!describe_regions(rw, op))
@@ -92,8 +110,7 @@ static bool merge(Rewriter *rw, Op *op) {
 
   size_t bytes = merger->key.count * sizeof *merger->key.at;
   for (const Block *block = op->block; block; block = loads ? NULL : dominating_block(block)) {
-    merger->key.at[0] = (uintptr_t)block;
-    Op *twin = map_get(&merger->seen, merger->key.at, bytes);
+    Op *twin = find_twin(merger, block, bytes);
     if (!twin || !twin->block || (tuning_of(op) && tuning_of(op) != tuning_of(twin)))
       continue;
     for (int i = 0; i < op->result_count; i++)
@@ -102,6 +119,7 @@ static bool merge(Rewriter *rw, Op *op) {
     return true;
   }
   merger->key.at[0] = (uintptr_t)op->block;
+  merger->key.at[1] = merger->open.count ? (uintptr_t)merger->open.at[merger->open.count - 1] : 0;
   *map_slot(&rw->arena, &merger->seen, arena_copy(&rw->arena, merger->key.at, bytes), bytes) = op;
   return false;
 }

@@ -105,6 +105,8 @@ static Reading reading_through(const Use *use, Reading reading) {
                      reading.evaluations * elements / MAX(made, 1), reading.per_score};
   if (elements == 1 && made != 1)
     reading.map = 1;
+  else if (op_gathers(user))
+    reading.map = mix(reading.map, (uintptr_t)use);
   else if ((op_is_view(user) && !op_is_reshape(user)) || user->kind == OP_REVERSE)
     reading.map = mix(mix(mix(reading.map, (uintptr_t)user->attrs), (uintptr_t)use->value->type),
                       (uintptr_t)user->results->type);
@@ -136,6 +138,19 @@ static Reading reading_by_attention(const Use *use, Reading once) {
   return (Reading){0, MAX(scores, once.evaluations), true};
 }
 
+/* Windows that overlap read an element again. */
+static Reading reading_by_indexing(Module *m, const Use *use, Reading once) {
+  const Op *op = use->user;
+  if (op->kind != OP_REDUCE_WINDOW && op->kind != OP_SELECT_AND_SCATTER)
+    return once;
+  Pooling pooling = pooling_of(m, op);
+  double windows =
+      estimated_elements(op->kind == OP_REDUCE_WINDOW ? op->results : op_operand(op, 1));
+  if (pooling.scanned < 0 && type_rank(use->value->type))
+    once.evaluations = windows * (double)pooling.taps;
+  return once;
+}
+
 bool find_readings(const Graph *g, const Node *node, const Cluster *cluster, Readings *readings) {
   Reading once = {0, estimated_elements(node->op->results)};
   bool ok = true;
@@ -144,6 +159,8 @@ bool find_readings(const Graph *g, const Node *node, const Cluster *cluster, Rea
     const Node *user = node_of(g, use->user);
     if (user->cluster == cluster && user->op->kind == OP_ATTENTION)
       ok = ok && add_reading(readings, reading_by_attention(use, once));
+    else if (user->cluster == cluster && op_is_indexing(user->op))
+      ok = ok && add_reading(readings, reading_by_indexing(g->m, use, once));
     else if (user->cluster != cluster || op_fusion_kind(user->op) != FUSION_LOOP)
       ok = ok && add_reading(readings, once);
     else

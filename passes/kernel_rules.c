@@ -23,7 +23,7 @@ double estimated_bytes(const Value *value) {
 bool op_is_loop_kind(const Op *op) {
   return op->result_count &&
          (op_has(op, ELEMENTWISE) || op_is_view(op) || op->kind == OP_CONCATENATE ||
-          op->kind == OP_PAD || op->kind == OP_REVERSE);
+          op->kind == OP_PAD || op->kind == OP_REVERSE || op_gathers(op));
 }
 
 /* A symbolic size is a negative number, the same for sizes that are known to be equal. */
@@ -266,7 +266,8 @@ static bool is_matrix_kernel(Module *m, Sizes *sizes, OpList ops, Values outputs
   clear_numbers(ops);
   for (size_t i = 0; i < ops.count; i++) {
     Op *op = ops.at[i];
-    if (op->kind == OP_REDUCE || check_epilogue_op(op, FIRST_FRESH_PATH + (int)i))
+    if (op->kind == OP_REDUCE || op_gathers(op) || op_is_indexing(op) ||
+        check_epilogue_op(op, FIRST_FRESH_PATH + (int)i))
       return false;
     if (!op_takes_matrices(op))
       continue;
@@ -292,6 +293,18 @@ static bool is_closed(const Op *reduce) {
   return true;
 }
 
+/* Its one indexing op gives all that it stores. */
+static bool is_indexing_kernel(OpList ops, Values outputs) {
+  const Op *last = ops.at[ops.count - 1];
+  for (size_t i = 0; i + 1 < ops.count; i++)
+    if (op_fusion_kind(ops.at[i]) != FUSION_LOOP)
+      return false;
+  for (size_t i = 0; i < outputs.count; i++)
+    if (outputs.at[i]->op != last)
+      return false;
+  return true;
+}
+
 bool fusion_is_kernel(Module *m, Sizes *sizes, const Op *fusion) {
   Arena arena = arena_like(&m->arena);
   OpList ops = {0};
@@ -300,13 +313,16 @@ bool fusion_is_kernel(Module *m, Sizes *sizes, const Op *fusion) {
     if (!op->next)
       break;
     ok &= op_is_loop_kind(op) || op_is_leaf(op) || op->kind == OP_ARITH_CONSTANT ||
-          (op->kind == OP_REDUCE && is_closed(op)) || (op_takes_matrices(op) && op->kind != OP_DOT);
+          (op->kind == OP_REDUCE && is_closed(op)) || (op_is_indexing(op) && !op_is_barrier(op)) ||
+          (op_takes_matrices(op) && op->kind != OP_DOT);
     ok &= op->kind != OP_ARITH_CONSTANT || op_is_leaf(op) || type_is_integral(op->results->type);
     PUSH(&arena, ops, op);
   }
   Values outputs = op_operands(&arena, op_body(fusion)->last);
-  ok = ok && (fusion_kind(fusion) >= FUSION_GEMM ? is_matrix_kernel(m, sizes, ops, outputs)
-                                                 : !check_reduction(m, sizes, ops, outputs));
+  FusionKind kind = fusion_kind(fusion);
+  ok = ok && (kind >= FUSION_GEMM       ? is_matrix_kernel(m, sizes, ops, outputs)
+              : kind == FUSION_INDEXING ? is_indexing_kernel(ops, outputs)
+                                        : !check_reduction(m, sizes, ops, outputs));
   arena_destroy(&arena);
   return ok;
 }

@@ -100,8 +100,8 @@ static void report_fusion(Graph *g, const Op *fusion, size_t ops) {
     inputs += operand_type(fusion, i)->kind == TYPE_TENSOR;
   diag_report(g->m->diag, SEVERITY_REMARK, op_loc(fusion),
               "fused %zu ops into %s %s kernel with %zu input%s and %zu output%s", ops,
-              kind == FUSION_ATTENTION ? "an" : "a", fusion_kind_names[kind], inputs,
-              plural(inputs), outputs, plural(outputs));
+              kind == FUSION_ATTENTION || kind == FUSION_INDEXING ? "an" : "a",
+              fusion_kind_names[kind], inputs, plural(inputs), outputs, plural(outputs));
 }
 
 /* The fusion takes the place in the source of its product or reduce, or else of its last op. */

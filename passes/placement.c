@@ -36,6 +36,7 @@ typedef struct Placer {
   Placement *placements;
   const int *next_writes;
   Marks reads, writes; /* The latest times at which the ops so far really touch each byte. */
+  int last_marker;     /* No store moves above it. */
 } Placer;
 
 /* A kernel keeps no order among its own stores, but they may be columns of one matrix. */
@@ -54,6 +55,7 @@ static void place_store(Placer *placer, const Op *store) {
   Placement *placement = &placer->placements[store->number];
   int time = store->number;
   if (kernel && placer->placements[kernel->number].computes &&
+      kernel->number > placer->last_marker &&
       (!buffer->op || buffer->op->number < kernel->number) &&
       marks_highest(&placer->reads, buffer) <= kernel->number &&
       follows_all_writes(placer, kernel, buffer)) {
@@ -91,6 +93,7 @@ Placement *place_values(Module *m, Arena *arena, Op *function) {
     } else if (op->kind == OP_MATERIALIZE) {
       place_store(&placer, op);
     } else {
+      placer.last_marker = op_is_marker(op) ? op->number : placer.last_marker;
       placements[op->number].computes = op_computes(op);
       if (op_needs_homes(op))
         placements[op->number].housed = NEW(arena, bool, op->result_count);

@@ -55,6 +55,30 @@ static bool find_lifetime(Arena *arena, ValueList *views, Op *alloc, Lifetime *l
   return true;
 }
 
+typedef struct Loop {
+  int begin, end;
+  const struct Loop *outer;
+} Loop;
+
+/* For each op's number, the innermost loop around it, or NULL. */
+static const Loop **find_loops(Arena *arena, const Block *body) {
+  const Loop **loops = NEW(arena, const Loop *, body->last->number + 1), *open = NULL;
+  FOR_EACH_OP (op, body) {
+    if (op->kind == OP_BEGIN && marker_loops(op))
+      open = arena_copy(arena, &(Loop){op->number, marker_partner(op)->number, open}, sizeof(Loop));
+    loops[op->number] = open;
+    if (open && open->end == op->number)
+      open = open->outer;
+  }
+  return loops;
+}
+
+/* What a loop finds in a buffer must be there in every round. */
+static void outlast_loops(const Loop *const *loops, Lifetime *life) {
+  for (const Loop *loop = loops[life->last]; loop && loop->begin >= life->first; loop = loop->outer)
+    life->last = loop->end;
+}
+
 static void erase_deallocs(Value *buffer) {
   for (Use *use = buffer->uses, *next; use; use = next) {
     next = use->next;
@@ -175,10 +199,12 @@ static bool run(Module *m, Op *function, const Step *step) {
   Temporaries lists[2] = {0};
   ValueList views = {0};
   number_ops(op_body(function));
+  const Loop **loops = find_loops(&arena, op_body(function));
   FOR_EACH_OP (op, op_body(function)) {
     Temporary temporary = {op};
     if (op->kind != OP_ALLOC || !find_lifetime(&arena, &views, op, &temporary.life))
       continue;
+    outlast_loops(loops, &temporary.life);
     temporary.life.bytes = static_bytes(op);
     PUSH(&arena, lists[temporary.life.bytes < 0], temporary);
   }

@@ -22,7 +22,8 @@ typedef struct Converter {
   Arena arena;
   Sizes *sizes;
   const Placement *placements;
-  Map indices; /* From a Size to its index. The planner shares buffers that have the same. */
+  Map indices;     /* From a Size to its index. The planner shares buffers that have the same. */
+  Map temporaries; /* The buffers that were made for results since the last marker. */
   Map *globals;
   bool convolves;
 } Converter;
@@ -149,6 +150,32 @@ static void prepare_operands(Converter *c, Builder *b, Op *op) {
   }
 }
 
+/* If the result is an update of one of the kernel's operands, that operand. */
+static Value *updated_operand(const Value *result) {
+  const Op *kernel = result->op;
+  bool fused = kernel->kind == OP_VALUE_FUSION;
+  const Op *op = fused ? op_operand(op_body(kernel)->last, result->index)->op : kernel;
+  if (!op || !op_updates(op) || op->result_count != 1)
+    return NULL;
+  Value *operand = op_operand(op, 0);
+  return !fused ? operand : operand->op ? NULL : op_operand(kernel, operand->index);
+}
+
+/* The temporary that holds what the result updates, if nothing later reads it. Earlier kernels have
+ * loads of their own by now. */
+static Value *dead_temporary(const Converter *c, const Value *result) {
+  const Value *operand = updated_operand(result);
+  const Op *load = operand ? defined_by(operand, OP_TO_TENSOR) : NULL;
+  if (!load || !has_one_use(operand) || !map_get_of(&c->temporaries, accessed_buffer(load)))
+    return NULL;
+  FOR_EACH_USE (use, accessed_buffer(load)) {
+    const Op *user = use->user;
+    if (user != load && user->block == load->block && op_is_used(user))
+      return NULL;
+  }
+  return accessed_buffer(load);
+}
+
 /* Lists the buffers that the kernel stores a result in, and makes its other users load it. */
 static ValueList take_destinations(Converter *c, Builder *before, Builder *after, Value *result) {
   ValueList buffers = {0};
@@ -164,7 +191,9 @@ static ValueList take_destinations(Converter *c, Builder *before, Builder *after
     op_erase(user);
   }
   if (!home && (result->uses || op_needs_homes(result->op))) {
-    home = build_temporary(c, before, result);
+    home = dead_temporary(c, result);
+    home = home ? home : build_temporary(c, before, result);
+    *map_slot_of(&c->arena, &c->temporaries, home) = home;
     PUSH(&c->arena, buffers, home);
   }
   if (result->uses)
@@ -250,8 +279,10 @@ static void convert_kernel(Converter *c, Op *op) {
 static void convert_op(Converter *c, Op *op) {
   const Placement *placement = &c->placements[op->number];
   Builder b = builder_before(c->m, op);
-  if (placement->is_copied ||
-      (c->convolves && op->kind == OP_TO_TENSOR && pays_to_repack(c->m, op))) {
+  if (op_is_marker(op)) {
+    c->temporaries = (Map){0}; /* A loop reads them again in its next round. */
+  } else if (placement->is_copied ||
+             (c->convolves && op->kind == OP_TO_TENSOR && pays_to_repack(c->m, op))) {
     value_replace(op->results, build_spill(c, &b, op->results));
   } else if (op->kind == OP_MATERIALIZE) {
     if (value_is_leaf(op_operand(op, 0)) || defined_by(op_operand(op, 0), OP_TO_TENSOR))
@@ -321,6 +352,7 @@ static bool convert_body(Module *m, Op *function, Map *globals) {
 bool function_to_buffers(Module *m, Op *function, Map *globals) {
   if (!function_is_straight(function))
     return true;
+  flatten_control_flow(m, function, true);
   if (uses_tensors(op_body(function)) && !convert_body(m, function, globals))
     return false;
   separate_overlaps(m, function);

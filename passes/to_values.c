@@ -176,6 +176,7 @@ void forward_across_views(Module *m, Op *function) { forward_stores(m, function,
 bool function_to_values(Module *m, Op *function) {
   if (!function_is_straight(function))
     return true;
+  flatten_control_flow(m, function, true);
   bool converted = convert_ops(m, op_body(function));
   /* Before any buffer goes, so that the asserts on its sizes stay. */
   Sizes *sizes = tidy_function(m, function);

@@ -30,9 +30,13 @@ bool use_is_matrix(const Use *use) {
          use_index(use) % (op->operand_count / op_repeats(op)) < (op->kind == OP_ATTENTION ? 3 : 2);
 }
 
+static bool is_refused_indexing(const Op *op) {
+  return op_is_indexing(op) && op_info(op)->unsupported && op_info(op)->unsupported(op);
+}
+
 bool op_is_barrier(const Op *op) {
   return op->kind != OP_TO_TENSOR && op->kind != OP_MATERIALIZE && op->kind != OP_ALLOC &&
-         (op_has(op, STRUCTURAL) || !op_is_pure(op));
+         (op_has(op, STRUCTURAL) || !op_is_pure(op) || is_refused_indexing(op));
 }
 
 int number_ops(Block *block) {
@@ -126,6 +130,17 @@ static void close_reducer(Module *m, Op *reduce) {
     }
 }
 
+/* Gives an indexing op's regions their own copies of the constants that they use. */
+static void close_regions(Module *m, const Op *owner) {
+  FOR_EACH_NESTED_OP (op, owner)
+    for (int i = 0; i < op->operand_count; i++) {
+      const Op *constant = defined_by(op_operand(op, i), OP_CONSTANT);
+      Builder b = builder_before(m, op);
+      if (constant && constant->block != op->block)
+        use_set(&op->operands[i], build_duplicate(&b, constant)->results);
+    }
+}
+
 static Value *build_concatenation(Builder *b, const Op *like, Values parts) {
   if (parts.count == 1)
     return parts.at[0];
@@ -179,6 +194,8 @@ static void make_plain(Module *m, Op *op) {
     decompose_op(m, op);
   } else if (op->kind == OP_REDUCE && op->result_count) {
     close_reducer(m, op);
+  } else if (op_is_indexing(op)) {
+    close_regions(m, op);
   } else if (op->kind == OP_ATTENTION && op->result_count > 1) {
     drop_unused_results(m, op);
   } else if (op->kind == OP_CONCATENATE && op->result_count &&

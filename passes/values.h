@@ -1,8 +1,10 @@
 /* What the passes on values share: the parts that ops play, and a tidy function to start from. */
 #pragma once
 
+#include "dialects/control.h"
 #include "dialects/forms.h"
 #include "dialects/fusion.h"
+#include "dialects/indexing.h"
 #include "dialects/movement.h"
 #include "dialects/sizes.h"
 
@@ -22,6 +24,7 @@ static inline bool op_is_product(const Op *op) {
 }
 /* Runs a main loop over matrices, and may have an epilogue: any gemm, or an attention. */
 static inline bool op_takes_matrices(const Op *op) { return op_fusion_kind(op) >= FUSION_GEMM; }
+static inline bool op_is_indexing(const Op *op) { return op_fusion_kind(op) == FUSION_INDEXING; }
 /* Whether the operand is such a matrix. They come from memory, through views. */
 bool use_is_matrix(const Use *use);
 /* Is no plain value op, load or store, so that nothing moves across it. */

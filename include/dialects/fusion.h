@@ -7,6 +7,7 @@ typedef enum FusionKind {
   FUSION_LOOP,
   FUSION_REDUCTION,
   FUSION_TRIANGULAR, /* A factorisation or a solve, which nothing joins. */
+  FUSION_INDEXING,   /* An update, a sort or an op with windows, and what computes its operands. */
   FUSION_GEMM,
   FUSION_CONVOLUTION,
   FUSION_ATTENTION,

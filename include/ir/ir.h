@@ -241,6 +241,11 @@ typedef struct Span {
   int first, count;
 } Span;
 
+/* A loop or a branch of a lowered module. Its body has no terminator. */
+static inline bool op_is_host_control(const Op *op) {
+  return op->kind == OP_FOR || op->kind == OP_HOST_WHILE || op->kind == OP_HOST_IF;
+}
+
 bool op_on_buffers(const Op *op);
 bool op_is_pure(const Op *op);
 static inline int op_port_count(const Op *op) { return op->operand_count + op->result_count; }

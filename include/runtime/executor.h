@@ -21,3 +21,6 @@ bool executable_load(Executable *executable, const Frame *frame, Device *device,
 
 /* Fills in one launch for each of the executable's, on this memory and in its arena. */
 bool executable_bind(const Executable *executable, Memory *memory, Launch *launches);
+
+/* Runs those launches, as the frame's junctions direct, and waits for them. */
+bool executable_run(const Executable *executable, Memory *memory, const Launch *launches);

@@ -40,6 +40,14 @@ typedef struct Invocation {
   size_t first_touch, end_touch;
 } Invocation;
 
+/* Where a hip.while, a hip.if or a long hip.for starts or ends, among the invocations. */
+typedef struct Junction {
+  const Op *op;
+  size_t position; /* It lies before this invocation. */
+  size_t partner;  /* The other junction of its op. */
+  int64_t rounds;  /* Of a hip.for. */
+} Junction;
+
 /* What the caller knows of an argument. What it does not know yet is DYNAMIC. */
 typedef struct Given {
   int64_t sizes[MAX_RANK];
@@ -52,6 +60,7 @@ typedef struct Frame {
   LIST(Root) roots;
   LIST(Touch) touches; /* In the order in which they happen. */
   LIST(Invocation) invocations;
+  LIST(Junction) junctions; /* With none, the invocations simply run in order. */
   OpList faults;
   Map values;
 } Frame;

@@ -1,6 +1,7 @@
 #include "dialects/forms.h"
 #include "dialects/attention.h"
 #include "dialects/fusion.h"
+#include "dialects/indexing.h"
 #include "dialects/triangular.h"
 
 bool op_has_value_form(const Op *op) {
@@ -50,7 +51,7 @@ static void convert_reducer(Module *m, const Block *from, Block *to, Origin orig
 /* The same row on values. Its outputs are its last operands. */
 static void build_twin(Builder *b, const Op *op, Value **ports) {
   Module *m = b->m;
-  int inputs = op->operand_count - (op->kind == OP_REDUCE ? op->operand_count / 3 : 1);
+  int inputs = op->operand_count - op_output_count(op);
   Value *output = op_output(op);
   if (op->kind == OP_IOTA || op->kind == OP_RESHAPE || op->kind == OP_BROADCAST_IN_DIM) {
     ports[inputs] = build_sized_like(b, op->kind, inputs ? ports[0] : NULL, output,
@@ -70,8 +71,8 @@ static void build_twin(Builder *b, const Op *op, Value **ports) {
                                                        op_attr(op, "value")->count));
   Op *twin = build_op(b, op->kind, (Values){ports, (size_t)inputs},
                       (Types){types, (size_t)(op->operand_count - inputs)}, attrs);
-  if (op->kind == OP_REDUCE)
-    convert_reducer(m, op_body(op), op_body(twin), op->origin);
+  for (int i = 0; i < op->region_count; i++)
+    convert_reducer(m, op->regions[i].first, twin->regions[i].first, op->origin);
   for (int i = inputs; i < op->operand_count; i++) {
     ports[i] = &twin->results[i - inputs];
     if (full && type_rank(operand_type(op, i)))

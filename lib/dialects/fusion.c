@@ -1,8 +1,9 @@
 #include "dialects/fusion.h"
 #include "dialects/forms.h"
+#include "dialects/indexing.h"
 #include "ir/buffer.h"
 
-const char *const fusion_kind_names[] = {"loop", "reduction",   "triangular",
+const char *const fusion_kind_names[] = {"loop", "reduction",   "triangular", "indexing",
                                          "gemm", "convolution", "attention"};
 
 FusionKind op_fusion_kind(const Op *op) {
@@ -19,6 +20,12 @@ FusionKind op_fusion_kind(const Op *op) {
   case OP_ATTENTION: return FUSION_ATTENTION;
   case OP_CHOLESKY:
   case OP_TRIANGULAR_SOLVE: return FUSION_TRIANGULAR;
+  case OP_DYNAMIC_UPDATE_SLICE:
+  case OP_REDUCE_WINDOW:
+  case OP_SCATTER:
+  case OP_SELECT_AND_SCATTER:
+  case OP_SORT:
+  case OP_TOP_K: return FUSION_INDEXING;
   case OP_REDUCE: return FUSION_REDUCTION;
   default: return FUSION_LOOP;
   }
@@ -47,6 +54,7 @@ void dissolve_fusion(Op *fusion) {
 static bool keeps_index(const Op *op, int operand) {
   return (op->kind == OP_GEMM_BIAS && operand == 2) || op->kind == OP_CHOLESKY ||
          (op->kind == OP_TRIANGULAR_SOLVE && operand == 1) ||
+         (op_updates(op) && op->result_count == 1 && !operand) ||
          (op_has(op, ELEMENTWISE) &&
           type_rank(operand_type(op, operand)) == type_rank(op->results->type));
 }

@@ -174,10 +174,7 @@ bool for_verify(Module *m, const Op *op) {
   const Block *body = op_body(op);
   if (!body || body->arguments.count != 1 || body->arguments.at[0]->type->kind != TYPE_INDEX)
     return op_error(m, op, "expects a block that takes one index");
-  FOR_EACH_OP (nested, body)
-    if (nested->foreign || (nested->dialect != ARITH && !op_has(nested, LAUNCHES)))
-      return op_error(m, nested, "cannot be in a 'hip.for', which holds arith ops and launches");
-  return true;
+  return host_body_verify(m, op);
 }
 
 static const char *const access_words[] = {

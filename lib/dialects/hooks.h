@@ -37,6 +37,21 @@ CheckShapes view_check_shapes, dim_check_shapes, elementwise_check_shapes, const
     convolution_check_shapes, cholesky_check_shapes, plain_cholesky_check_shapes,
     triangular_solve_check_shapes, attention_check_shapes, mha_check_shapes;
 
+/* Control flow. */
+extern const Syntax while_syntax;
+Verify while_verify, branches_verify, marker_verify, host_test_verify, host_body_verify;
+const char *control_unsupported(const Op *op);
+
+/* Computed indices, windows and order. */
+extern const Syntax top_k_syntax;
+CheckShapes gather_check_shapes, dynamic_update_slice_check_shapes, scatter_check_shapes,
+    reduce_window_check_shapes, select_and_scatter_check_shapes, sort_check_shapes,
+    top_k_check_shapes;
+const char *scalar_regions_unsupported(const Op *op);
+/* The signature of the op's last region, or its first, for its first `count` operands. */
+bool check_combiner(Module *m, const Op *op, int count);
+bool check_comparator(Module *m, const Op *op, int count);
+
 void product_decompose(Builder *b, const Op *op, Value **ports);
 void grouped_gemm_decompose(Builder *b, const Op *op, Value **ports);
 void convolution_decompose(Builder *b, const Op *op, Value **ports);

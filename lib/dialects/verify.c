@@ -39,8 +39,8 @@ static bool verify_blocks(Module *m, const Op *op, const Region *region) {
     return op_error(m, op, "expects one block in each region");
   if (single && !region->first && op->kind != OP_CUSTOM_CALL && op->kind != OP_ATTENTION)
     return op_error(m, op, "expects a block in each region");
-  bool needs_terminator =
-      op->foreign ? region->first != region->last : op->kind != OP_MODULE && op->kind != OP_FOR;
+  bool needs_terminator = op->foreign ? region->first != region->last
+                                      : op->kind != OP_MODULE && !op_is_host_control(op);
   FOR_EACH_BLOCK (block, region) {
     const Op *last = block->last;
     if (needs_terminator && (!last || (!last->foreign && !op_has(last, TERMINATOR))))

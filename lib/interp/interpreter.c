@@ -1,8 +1,9 @@
 /* Walks a function, and keeps its tensors and temporary buffers for as long as they are needed.
  * The frame already has every integer and view. */
 #include "interp/interpreter.h"
+#include "dialects/control.h"
 #include "dialects/fusion.h"
-#include "evaluate.h"
+#include "indexing.h"
 
 #include <inttypes.h>
 
@@ -20,6 +21,11 @@ typedef struct Buffer {
   const View *rows; /* The view for which `by_rows` holds, if there is one. */
 } Buffer;
 
+typedef struct Begun {
+  const Op *marker;
+  int64_t rounds; /* So far. */
+} Begun;
+
 struct Interpreter {
   Arena arena;
   Module *m;
@@ -30,6 +36,8 @@ struct Interpreter {
   Map tensors;
   Buffer *buffers; /* For each root. */
   const Op *next;
+  /* The markers that have begun. Ops between them may run again, so they free nothing. */
+  LIST(Begun) begun;
 };
 
 static int64_t size_of(const Interpreter *it, Extent extent) {
@@ -50,6 +58,11 @@ static Array array_of(const Interpreter *it, const Value *value) {
 
 /* It counts as used once more, by whoever fills it. */
 static bool tensor_create(Interpreter *it, Value *value, Loc loc) {
+  const Tensor *earlier = tensor_of(it, value); /* From the last round of a loop. */
+  if (earlier) {
+    memset(earlier->data, 0, earlier->bytes);
+    return true;
+  }
   int64_t *sizes = NEW(&it->arena, int64_t, type_rank(value->type));
   Tensor tensor = {.shape = {sizes, value->type->shape.count}, .uses_left = 1};
   for (int i = 0; i < type_rank(value->type); i++)
@@ -67,7 +80,7 @@ static bool tensor_create(Interpreter *it, Value *value, Loc loc) {
 
 static void tensor_release(Interpreter *it, const Value *value) {
   Tensor *tensor = tensor_of(it, value);
-  if (tensor && !--tensor->uses_left)
+  if (tensor && !it->begun.count && !--tensor->uses_left)
     arena_free(&it->arena, tensor->data, tensor->bytes);
 }
 
@@ -87,7 +100,7 @@ static Array buffer_acquire(Interpreter *it, const View *view) {
 
 static void buffer_release(Interpreter *it, const View *view) {
   Buffer *buffer = &it->buffers[view->root];
-  if (!--buffer->touches_left && buffer->temporary)
+  if (!it->begun.count && !--buffer->touches_left && buffer->temporary)
     arena_free(&it->memory->arena, it->memory->host[view->root],
                (size_t)it->frame->roots.at[view->root].bytes);
 }
@@ -146,6 +159,12 @@ static void evaluate_plain(const Interpreter *it, Ports ports) {
     evaluate_convolution(ports);
   else if (op->kind == OP_REDUCE)
     reduce(it, ports);
+  else if (op_gathers(op) || op_updates(op))
+    evaluate_slicing(ports);
+  else if (op->kind == OP_REDUCE_WINDOW || op->kind == OP_SELECT_AND_SCATTER)
+    evaluate_pooling(ports);
+  else if (op->kind == OP_SORT || op->kind == OP_TOP_K)
+    evaluate_sorting(ports);
   else if (op->kind == OP_FROM_ELEMENTS)
     from_elements(it, op, &ports.at[op->operand_count]);
   else
@@ -194,6 +213,29 @@ static bool compute(Interpreter *it, const Op *op) {
 static void release_operands(Interpreter *it, const Op *op) {
   for (int i = 0; i < op->operand_count; i++)
     tensor_release(it, op_operand(op, i));
+}
+
+static bool runs_again(Interpreter *it, Begun begun) {
+  const Op *begin = begun.marker;
+  if (op_attr(begin, "rounds"))
+    return begun.rounds < op_integer(begin, "rounds", 0);
+  Array word = buffer_acquire(it, frame_view(it->frame, op_operand(begin, 0)));
+  int64_t value = scalar_load(word.element, word.data).integer;
+  return marker_loops(begin) ? value != 0
+                             : !begun.rounds && value == op_integer(begin, "branch", 0);
+}
+
+static void pass_marker(Interpreter *it, const Op *marker) {
+  if (marker->kind == OP_BEGIN)
+    PUSH(&it->arena, it->begun, (Begun){marker});
+  Begun *begun = &it->begun.at[it->begun.count - 1];
+  if (runs_again(it, *begun)) {
+    begun->rounds++;
+    it->next = begun->marker->next;
+    return;
+  }
+  it->begun.count--;
+  it->next = (marker->kind == OP_BEGIN ? marker_partner(marker) : marker)->next;
 }
 
 static bool execute(Interpreter *it, const Op *op) {
@@ -247,7 +289,9 @@ bool interpreter_run(Interpreter *interpreter, const Op *last) {
   for (const Op *op = NULL; interpreter->next && (!op || op != last);) {
     op = interpreter->next;
     interpreter->next = op->next;
-    if (!execute(interpreter, op))
+    if (op_is_marker(op))
+      pass_marker(interpreter, op);
+    else if (!execute(interpreter, op))
       return false;
   }
   return true;

@@ -1,5 +1,6 @@
 /* Follows rounding errors through a program, for the tolerance that docs/numbers.md gives. */
 #include "dialects/convolution.h"
+#include "dialects/indexing.h"
 #include "dialects/product.h"
 #include "evaluate.h"
 
@@ -57,7 +58,10 @@ bool noise_is_exact(const Op *op) {
   case OP_DOT_GENERAL:
   case OP_RAGGED_GEMM: return false;
   case OP_REDUCE:
-    FOR_EACH_OP (nested, op_body(op))
+  case OP_REDUCE_WINDOW:
+  case OP_SCATTER:
+  case OP_SELECT_AND_SCATTER:
+    FOR_EACH_OP (nested, op->regions[op->region_count - 1].first)
       if (nested->result_count && epsilon_of(nested->results->type->element) &&
           !noise_is_exact(nested))
         return false;
@@ -85,6 +89,12 @@ static double count_taps(Ports ports) {
 static double count_terms(Ports ports, int port, double *typical) {
   const Op *op = ports.op;
   const Array *input = &ports.at[port - op->operand_count];
+  if (combiner_of(op)) {
+    /* Few of a scatter's indices may meet, so its sums say nothing of cancellation. */
+    *typical = op->kind == OP_REDUCE_WINDOW ? array_rms(input) : 0;
+    return (double)(op->kind == OP_SCATTER ? MAX(array_count(&ports.at[op->result_count]), 1)
+                                           : pooling_of(ports.m, op).taps);
+  }
   *typical = array_rms(input) * (op->kind == OP_REDUCE ? 1 : array_rms(&ports.at[RHS]));
   if (op->kind == OP_CONVOLUTION)
     return MAX(count_taps(ports), 1);

@@ -1,5 +1,7 @@
 /* Brings a copy of a function into the small form that the interpreter runs. */
+#include "dialects/control.h"
 #include "dialects/forms.h"
+#include "dialects/indexing.h"
 #include "interp/interpreter.h"
 
 /* A conversion must round, and a value from outside has the type that it has. */
@@ -14,23 +16,23 @@ static bool can_widen(const Block *body) {
   return true;
 }
 
-static void widen(Module *m, Value *scalar) {
-  const Type *element = scalar->type->element, *wide = type_float(m, FORMAT_F64);
+static void widen(Module *m, Value *scalar, int format) {
+  const Type *element = scalar->type->element, *wide = type_float(m, format);
   if (element->kind == TYPE_COMPLEX)
     wide = type_get(m, (Type){TYPE_COMPLEX, .element = wide});
-  if (!type_is_integral(element))
+  if (!type_is_integral(element) && element_bytes(element) < element_bytes(wide))
     scalar->type = type_with_element(m, scalar->type, wide);
 }
 
-/* Makes a reduction accumulate in f64, so that it rounds only once. */
-static void widen_reducer(Module *m, Block *body) {
+/* Makes a region accumulate in a wider format, so that it rounds only once. */
+static void widen_reducer(Module *m, Block *body, int format) {
   if (!can_widen(body))
     return;
   for (size_t i = 0; i < body->arguments.count; i++)
-    widen(m, body->arguments.at[i]);
+    widen(m, body->arguments.at[i], format);
   FOR_EACH_OP (op, body)
     if (op->result_count)
-      widen(m, op->results);
+      widen(m, op->results, format);
 }
 
 /* Only arguments have sizes before anything has run. */
@@ -68,13 +70,17 @@ bool reference_create(Reference *reference, Module *m, const Op *function) {
   region_append(holder->regions, block_create(m));
   Builder b = builder_at_end(m, op_body(holder), function->origin);
   Op *copy = reference->function = build_copy(&b, function, &m->arena, &reference->copies);
+  flatten_control_flow(m, copy, false);
   wrap_in_fusions(m, copy);
   if (!(reference->sizes = sizes_create(m, copy)))
     return false;
   resolve_dims(m, reference);
   FOR_EACH_NESTED_OP (op, copy)
-    if (op->kind == OP_REDUCE)
-      widen_reducer(m, op_body(op));
+    /* Short windows and scatters have a natural order, and other programs' results keep it. */
+    if (op->kind == OP_REDUCE || (op->kind == OP_REDUCE_WINDOW && pooling_of(m, op).scanned >= 0))
+      widen_reducer(m, op_body(op), FORMAT_F64);
+    else if (combiner_of(op))
+      widen_reducer(m, combiner_of(op), FORMAT_F32);
   Op *end = op_body(copy)->last;
   b = builder_before(m, end);
   for (int i = 0; i < end->operand_count; i++)

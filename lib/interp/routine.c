@@ -16,6 +16,12 @@ typedef struct Translator {
 } Translator;
 
 static size_t register_of(Translator *t, const Value *value) {
+  /* A scalar's broadcast or reshape is that scalar. */
+  while (defined_by(value, OP_BROADCAST_IN_DIM) || defined_by(value, OP_RESHAPE)) {
+    if (map_get_of(t->captured, value))
+      break;
+    value = op_operand(value->op, 0);
+  }
   void **slot = map_slot_of(t->arena, &t->numbers, value);
   if (!*slot) {
     Register initial = {0};

@@ -286,24 +286,59 @@ static bool bind_launch(Binder *b, Op *op) {
 
 static bool bind_op(Binder *b, Op *op);
 
+static bool bind_body(Binder *b, const Op *control) {
+  FOR_EACH_OP (op, op_body(control))
+    if (!bind_op(b, op))
+      return false;
+  return true;
+}
+
+/* Lists the body once, between two junctions. */
+static bool bind_junctions(Binder *b, const Op *control, int64_t rounds) {
+  Frame *frame = b->frame;
+  size_t start = frame->junctions.count;
+  PUSH(&b->m->arena, frame->junctions, (Junction){control, frame->invocations.count, 0, rounds});
+  if (!bind_body(b, control))
+    return false;
+  frame->junctions.at[start].partner = frame->junctions.count;
+  PUSH(&b->m->arena, frame->junctions, (Junction){control, frame->invocations.count, start});
+  return true;
+}
+
+/* An estimate of the launches that listing every round would give. */
+static int64_t unrolled_size(const Binder *b, const Op *control) {
+  int64_t size = 0;
+  FOR_EACH_OP (op, op_body(control))
+    size = saturating_add(size, op_is_host_control(op) ? unrolled_size(b, op) : 1);
+  const Slot *count =
+      control->kind == OP_FOR ? map_get_of(&b->frame->values, op_operand(control, 0)) : NULL;
+  return saturating_multiply(MAX(size, 1), count ? MAX(count->integer, 0) : 1);
+}
+
 static bool bind_loop(Binder *b, const Op *loop) {
   int64_t rounds = frame_integer(b->frame, op_operand(loop, 0));
+  Value *index = op_body(loop)->arguments.at[0];
+  if (!index->uses && unrolled_size(b, loop) > MOST_ROUNDS)
+    return bind_junctions(b, loop, rounds);
   if (rounds > MOST_ROUNDS)
     return diag_error(b->m->diag, op_loc(loop),
                       "a loop of %" PRId64 " rounds is longer than the limit of %d", rounds,
                       MOST_ROUNDS);
   for (int64_t round = 0; round < rounds; round++) {
-    slot_create(b->frame, op_body(loop)->arguments.at[0])->integer = round;
-    FOR_EACH_OP (op, op_body(loop))
-      if (!bind_op(b, op))
-        return false;
+    slot_create(b->frame, index)->integer = round;
+    if (!bind_body(b, loop))
+      return false;
   }
   return true;
 }
 
 static bool bind_op(Binder *b, Op *op) {
   switch (op->kind) {
+  case OP_BEGIN:
+  case OP_END: return true;
   case OP_FOR: return bind_loop(b, op);
+  case OP_HOST_IF:
+  case OP_HOST_WHILE: return record_touches(b, op) && bind_junctions(b, op, 0);
   case OP_LAUNCH:
   case OP_VARIANT: return bind_launch(b, op);
   case OP_ARITH_CONSTANT:
@@ -343,7 +378,7 @@ bool frame_bind(Frame *frame, Module *m, Op *function, const Given *arguments, i
     ((Slot *)map_get_of(&frame->values, argument))->integer = arguments[i].scalar;
   }
   FOR_EACH_NESTED_OP (op, function)
-    if (op_parent(op)->kind != OP_FOR && !bind_op(&b, op))
+    if (!op_is_host_control(op_parent(op)) && !bind_op(&b, op))
       return false;
   return true;
 }

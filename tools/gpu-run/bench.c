@@ -151,6 +151,10 @@ static bool create_sets(Bench *b) {
 }
 
 bool bench(Run *run) {
+  if (run->frame->junctions.count)
+    return op_error(
+        run->m, run->frame->junctions.at->op,
+        "cannot be timed: --bench needs a fixed list of at most 65,536 launches a loop");
   Bench b = {run, run->executable.launches.count};
   b.timings = NEW(run->arena, Timing, b.count);
   bool ok = (!run->device || create_sets(&b)) &&

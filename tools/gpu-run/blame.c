@@ -100,7 +100,9 @@ bool blame_launch(Run *run) {
     return true;
   Replay r = {run};
   FOR_EACH_OP (op, op_body(run->fused.function))
-    if (op->kind == OP_FUSION)
+    if (op->kind == OP_BEGIN)
+      return true; /* Launches then no longer follow the fusions in order. */
+    else if (op->kind == OP_FUSION)
       PUSH(run->arena, r.fusions, op);
   bool ok = frame_bind(&r.frame, run->m, run->fused.function, run->given, 1) &&
             memory_create(&r.want, &r.frame, (MemoryOptions){.checked = true}) &&

@@ -31,7 +31,7 @@ static bool execute(Run *run, Memory *memory) {
   size_t count = run->executable.launches.count;
   Launch *launches = NEW(run->arena, Launch, count);
   return executable_bind(&run->executable, memory, launches) &&
-         device->ops->run(device, launches, count) &&
+         executable_run(&run->executable, memory, launches) &&
          (memory_check_faults(memory) || inputs_were_refused(run)) && outputs_download(run, memory);
 }
 

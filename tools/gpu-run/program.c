@@ -1,4 +1,5 @@
 /* From a parsed module to a lowered function. */
+#include "dialects/control.h"
 #include "dialects/forms.h"
 #include "dialects/fusion.h"
 #include "dialects/hints.h"
@@ -90,7 +91,7 @@ bool program_prepare(Run *run) {
       !verify_shapes(m, run->function) || !verify_runnable(m, run->function))
     return false;
   FOR_EACH_NESTED_OP (op, run->function)
-    if (op->dialect == HIP && op->kind != OP_FAULT)
+    if (op->dialect == HIP && op->kind != OP_FAULT && !op_is_marker(op))
       return op_error(m, op, "belongs in a lowered module, which has a 'hip.format_version'");
   return hint_random_inputs(m, run->function) &&
          reference_create(&run->reference, m, run->function);
