@@ -58,7 +58,7 @@ static Value *round_off(Builder *b, Value *bits, int dropped) {
   Value *last_kept =
       with_bits(b, OP_AND, with_bits(b, OP_SHIFT_RIGHT_LOGICAL, bits, (uint64_t)dropped), 1);
   Value *bias = with_bits(b, OP_ADD, last_kept, low_bits(UINT64_MAX, dropped - 1));
-  return with_bits(b, OP_AND, build_binary(b, OP_ADD, bits, bias), UINT64_MAX << dropped);
+  return with_bits(b, OP_AND, build_binary(b, OP_ADD, bits, bias), ~low_bits(UINT64_MAX, dropped));
 }
 
 static Value *limit_exponent(Builder *b, Value *bits, const FloatFormat *format, int width) {
@@ -78,8 +78,9 @@ void reduce_precision_decompose(Builder *b, const Op *op, Value **ports) {
   int64_t exponent = op_integer(op, "exponent_bits", 0),
           mantissa = op_integer(op, "mantissa_bits", 0);
   Value *bits = plain_bitcast(b, ports[0], type_integer(b->m, format->bits));
-  if (mantissa < format->mantissa_bits)
-    bits = round_off(b, bits, format->mantissa_bits - (int)mantissa);
+  int dropped = (int)MAX(format->mantissa_bits - mantissa, 0);
+  if (dropped > 0)
+    bits = round_off(b, bits, dropped);
   if (exponent < format->bits - 1 - format->mantissa_bits)
     bits = limit_exponent(b, bits, format, (int)exponent);
   Value *rounded = plain_bitcast(b, bits, element);

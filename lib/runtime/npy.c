@@ -171,8 +171,9 @@ const char *npy_shape_name(Arena *arena, const Npy *npy) {
   for (size_t i = 0; i < npy->shape.count; i++)
     text_printf(&text, "%" PRId64 "x", npy->shape.at[i]);
   int bits = 8 * (int)npy->element_bytes;
-  switch (npy->format ? 0 : npy->kind) {
-  case 0: text_append(&text, npy->format); break;
+  if (npy->format)
+    return format(arena, "%s%s", text_string(&text), npy->format);
+  switch (npy->kind) {
   case 'b': text_append(&text, "i1"); break;
   case 'c': text_printf(&text, "complex<f%d>", bits / 2); break;
   case 'u': text_printf(&text, "ui%d", bits); break;

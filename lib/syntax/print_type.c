@@ -4,7 +4,7 @@
 void print_remembered(Printer *p, const void *what, void (*print)(Printer *p, const void *what)) {
   Printed *last = p->printed ? &p->printed[(uintptr_t)what / 8 % PRINTED_COUNT] : &(Printed){0};
   size_t start = p->out->length;
-  if (last->what == what && last->respelled == p->respelled) {
+  if (last->respelled == p->respelled && last->what == what) {
     char *to = text_reserve(p->out, last->length);
     memcpy(to, p->out->data + last->offset, last->length);
     p->out->length += last->length;

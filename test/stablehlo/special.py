@@ -7,7 +7,8 @@
 # RUN: %if hip %{ gpu-run %t.mlir --device=hip --verify %}
 """Prints CHLO's special functions in each width, on numbers from -1 to 1 or from 1 to 3."""
 
-NAMES = "acos acosh asin asinh atan atanh cosh erf erfc erf_inv lgamma sinh".split()
+NAMES = ["acos", "acosh", "asin", "asinh", "atan", "atanh", "cosh", "sinh"]
+NAMES += ["erf", "erfc", "erf_inv", "lgamma"]
 POINTS = [-1.0, -0.999, -0.6, -0.05, -0.0, 1.0e-4, 0.3, 0.5, 0.96875, 1.0]
 
 lines, results = [], []
