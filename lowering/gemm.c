@@ -139,43 +139,6 @@ void gemm_define_finish(const Gemm *g, int run, bool returns_first) {
           returns_first ? "Run<float, OUT_RUN>" : "void"));
 }
 
-typedef struct Prefetch {
-  Axes axes;
-  Scope *scope;
-  int64_t widest;
-} Prefetch;
-
-static bool prefetch_load(Scope *s, Address address, Code *code) {
-  Prefetch *prefetch = s->context;
-  Kernel *k = s->k;
-  const Index *stride, *rest;
-  if (index_depends_on(k->algebra, address.offset, prefetch->axes.row) &&
-      index_split(k->algebra, address.offset, prefetch->axes.column, &stride, &rest) &&
-      index_is(stride, 1)) {
-    text_printf(&prefetch->scope->after, "prefetch_line(%s + (%s));\n",
-                kernel_parameter(k, address.buffer, READ),
-                index_code(prefetch->scope, address.offset).text);
-    prefetch->widest = MAX(prefetch->widest, element_bytes(address.buffer->type->element));
-  }
-  return false;
-}
-
-int gemm_define_prefetch(const Gemm *g) {
-  Kernel *k = g->k;
-  Prefetch prefetch = {axes_create(g, g->m, g->n), scope_create(k, NULL, 1)};
-  Scope *s = epilogue_scope(g, scope_create(k, NULL, 1), prefetch.axes.batch, prefetch.axes.row,
-                            prefetch.axes.column);
-  s->intercept = prefetch_load;
-  s->context = &prefetch;
-  for (size_t i = 0; i < g->stores.count && !g->partials && reaches(s, g->stores.at[i]); i++) {
-    Value *value = op_operand(g->stores.at[i], 0);
-    emit_value(s, value, scope_position(s, value));
-  }
-  if (prefetch.widest)
-    scope_define(prefetch.scope, "void prefetch(Int batch, Int row, Int column)");
-  return (int)prefetch.widest;
-}
-
 static Ints dimension_range(Module *m, size_t first, size_t count) {
   int64_t dimensions[MAX_RANK];
   for (size_t i = 0; i < count; i++)
@@ -256,6 +219,9 @@ static void survey_epilogue(Gemm *g, Map *seen, const Value *value) {
   *slot = g;
   g->epilogue_ops += op_has(op, ELEMENTWISE);
   g->epilogue_loads |= op->kind == OP_TO_TENSOR;
+  if (op->kind == OP_TO_TENSOR &&
+      typical_count(g->k, op->results) >= typical_count(g->k, g->dots[0]->results))
+    g->streamed_bytes += (double)element_bytes(value->type->element);
   for (int i = 0; i < op->operand_count; i++)
     if (operand_type(op, i)->kind == TYPE_TENSOR)
       survey_epilogue(g, seen, op_operand(op, i));

@@ -55,6 +55,7 @@ struct Gemm {
   OpList stores;
   int epilogue_ops;
   bool epilogue_loads;
+  double streamed_bytes; /* What it loads for each result, from tensors that are as large. */
   const Scheduler *scheduler;
   const void *context; /* The scheduler's. */
   LIST(Extents) extents;
@@ -88,10 +89,6 @@ bool result_address(const Gemm *g, const Index *batch, const Index *row, const I
 typedef enum Direction { ROWS, COLUMNS } Direction;
 /* Whether consecutive rows, or columns, are neighbours in memory. */
 bool result_runs_along(const Gemm *g, Direction direction);
-/* Defines prefetch(batch, row, column), which asks for the lines that finish() will load there from
- * tensors as large as the result. Returns the bytes of their widest element, or 0 if there is none.
- */
-int gemm_define_prefetch(const Gemm *g);
 /* Defines finish(). With `returns_first`, the first store is left to the template. */
 void gemm_define_finish(const Gemm *g, int run, bool returns_first);
 

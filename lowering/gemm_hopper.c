@@ -67,8 +67,6 @@ static void define_output(const Gemm *g, bool patches) {
   gemm_define_finish(g, (int)index_alignment(g->n, 2), patches);
   if (patches)
     define_output_pointer(g);
-  int prefetched = gemm_define_prefetch(g);
-  kernel_printf(k, "  static constexpr int PREFETCHED_BYTES = %d;\n", prefetched);
 }
 
 /* The fewest clusters that need no more waves than the whole card would, if tiles are alike. */

@@ -5,6 +5,8 @@
 
 enum { SHARED_BYTES = 227 * 1024, BARRIER_BYTES = 1024, PATCH_BYTES = 8 * PATCH_ROWS * LINE_BYTES };
 enum { MOST_STAGES = 16, LIGHT_SUMS = 32, LIGHT_BYTES = 113 * 1024 };
+enum { BAND = 8 }; /* As in kernels/schedule.hip. */
+enum { PROCESSOR_GROUPS = 8 };
 
 /* A box lies within one block's share, and within one product's part or one transposed panel. */
 static int box_lines(const Input *input, int lines, int products, int sharers) {
@@ -32,75 +34,86 @@ bool has_patches(const Gemm *g, const Plan *plan) {
   return inputs->result_takes_patches && plan->split == 1 && plan->bn / g->products >= PANEL;
 }
 
-/* The model's factors are a least-squares fit to 3,000 timings on an H100. */
+/* The model's factors are fitted to timings on an H100, so that it picks a plan near the fastest.
+ */
 
 /* Two things that overlap take as long as the slower one, and a little more if they are close. */
 static double overlapped(double a, double b) { return cbrt(a * a * a + b * b * b); }
 
-/* What a step asks of L2 for a tile's `rows` of an operand that has `size`, in aligned lines. */
-static double requests(const Input *input, int rows, double size, double depth) {
-  double weight = input->alignment == LINE_BYTES ? 1 : input->alignment >= 32 ? 1.5 : 2.33;
+/* The lines that a step needs of a tile's `rows` of an operand that has `size`. */
+static double lines_of(const Input *input, int rows, double size, double depth) {
   if (!input->mapped.transposed)
-    return weight * fmin(rows, size);
+    return fmin(rows, size);
   /* The short lines of a narrow operand all fall in a few slices of the cache. */
-  return weight * (size < PANEL ? 2 : ceil(fmin(rows, size) / PANEL)) * fmin(depth, PANEL);
+  return (size < PANEL ? 1.71 : ceil(fmin(rows, size) / PANEL)) * fmin(depth, PANEL);
 }
 
-/* Neighbours that start together ask for the same lines of B at the same time, and are answered as
- * one even without a cluster. */
-static int sharers_of_b(const Plan *plan, const Work *work) {
-  const Inputs *inputs = plan->context;
-  bool in_step =
-      work->waves == 1 && inputs->at[1].alignment == LINE_BYTES && work->largest.m > plan->bm;
-  return MAX(plan->cluster.down, in_step ? 2 : 1);
+/* What each costs L2, if `users` blocks need it at about the same time. Multicast serves a cluster
+ * with one request. Without it, blocks that lie in the same group of processors, and ask for the
+ * same aligned line, are answered as one. */
+static double line_share(const Input *input, int sharers, double users) {
+  if (sharers > 1 || input->alignment < LINE_BYTES)
+    return (input->alignment < 32 ? 1.57 : 1) / sharers;
+  return PROCESSOR_GROUPS * (1 - pow(1 - 1.0 / PROCESSOR_GROUPS, users)) / users;
 }
 
 /* A step is bound by the tensor cores or the shared memory that feeds them, by the requests of its
  * own block and of all blocks, and by the latency of barriers and of memory. */
 static double estimate_step(const Gemm *g, const Plan *plan, const Work *work) {
   const Inputs *inputs = plan->context;
+  const Input *a = inputs->at, *b = a + 1;
   const Extents *e = &work->largest;
-  double rows = MAX(plan->bm, PANEL), bn = plan->bn;
-  double multiplying =
-      fmax(0.934 * rows * bn / 32, 0.715 * (rows / 64 * (64 + bn) + plan->bm + bn));
+  double rows = MAX(plan->bm, PANEL), bn = plan->bn, n = e->n * g->products;
+  double products = rows * bn / 32, reads = rows / 64 * (64 + bn) + plan->bm + bn;
+  double multiplying = fmax(0.868 * products + 0.155 * reads, 0.572 * reads);
   /* Taking turns, nothing multiplies while short sums are added up. */
   multiplying *= inputs->short_sums && plan->ping_pong ? 1.6 : 1;
-  double asked =
-      requests(&inputs->at[0], plan->bm, e->m, e->depth) / plan->cluster.across +
-      requests(&inputs->at[1], plan->bn, e->n * g->products, e->depth) / sharers_of_b(plan, work);
-  double busy = work->tiles / work->waves / g->k->target->processors;
-  return overlapped(overlapped(multiplying, asked * overlapped(0.757, 2.2 * busy)),
-                    overlapped(98, 1540.0 / plan->stages)) +
-         (cluster_blocks(plan) > 1 ? 26 : 0);
+  /* The tiles in flight fill a band, and then the next. */
+  double blocks = work->tiles / work->waves, down = ceil(e->m / plan->bm), across = ceil(n / bn);
+  down = fmin(down, fmax(BAND * plan->cluster.down, blocks / across));
+  across = fmax(fmin(across, blocks / down), 1);
+  double a_lines = lines_of(a, plan->bm, e->m, e->depth),
+         b_lines = lines_of(b, plan->bn, n, e->depth);
+  double own = a_lines * line_share(a, plan->cluster.across, 1) +
+               b_lines * line_share(b, plan->cluster.down, 1);
+  double all = blocks / g->k->target->processors *
+               (a_lines * line_share(a, plan->cluster.across, across) +
+                b_lines * line_share(b, plan->cluster.down, down));
+  return overlapped(overlapped(multiplying, overlapped(1.67 * own, 3.3 * all)),
+                    overlapped(98, 1920.0 / plan->stages)) +
+         0.192 * all + (cluster_blocks(plan) > 1 ? 8 : 0);
 }
 
-/* A processor's time for its tiles. */
-static double estimate_tiles(const Gemm *g, const Plan *plan, const Work *work, int sums) {
+/* A processor's time for its tiles, while memory takes so long for them all. */
+static double estimate_tiles(const Gemm *g, const Plan *plan, const Work *work, int sums,
+                             double memory) {
   const Inputs *inputs = plan->context;
   double products = work->steps * estimate_step(g, plan, work);
   double results = (double)MAX(plan->bm, PANEL) * plan->bn / (plan->split > 1 ? 1 : g->products);
-  double storing = results * (plan->split == 1 && inputs->result_alignment < 16 ? 0.164 : 0.082);
+  double storing = results * (plan->split == 1 && inputs->result_alignment < 16 ? 0.156 : 0.084);
   /* A consumer that finishes a tile alone hides less latency, and less still with few registers. */
   double op = !plan->ping_pong ? 0.011 : sums > 128 ? 0.037 : 0.03;
-  double epilogue = storing + (plan->split > 1 ? 0 : results * op * g->epilogue_ops);
+  double waiting = sums > 64 ? 0.07 * g->streamed_bytes : 0;
+  double epilogue = storing + (plan->split > 1 ? 0 : results * (op * g->epilogue_ops + waiting));
   /* A tile's stores go on while the next is multiplied. With ping-pong its whole epilogue does. */
   double tile = plan->ping_pong
                     ? fmax(overlapped(products, 1.38 * storing), (products + epilogue) / 2)
-                    : products + epilogue - 0.3 * storing;
-  return (work->waves - 1) * tile + products + (plan->ping_pong ? 0.92 : 1) * epilogue;
+                    : products + epilogue - 0.374 * storing;
+  /* Over several tiles, a large cluster gains little on lines that would be merged anyway. */
+  bool aligned = MIN(inputs->at[0].alignment, inputs->at[1].alignment) == LINE_BYTES;
+  tile *= aligned && cluster_blocks(plan) > 2 ? 1.15 : 1;
+  return overlapped((work->waves - 1) * tile + products, memory) + 0.411 * epilogue;
 }
 
 static double estimate(const Gemm *g, const Plan *plan) {
   const Inputs *inputs = plan->context;
   Resources resources = resources_of(g, plan);
   Work work = gemm_work(g, plan);
-  double written = plan->split > 1
-                       ? 0
-                       : work.results * (inputs->result_alignment < 32 ? 1.77 : 1) *
-                             (double)element_bytes(operand_type(g->stores.at[0], 1)->element);
-  return inputs->packing + (resources.light ? 2690 : 3110) +
-         overlapped(estimate_tiles(g, plan, &work, resources.sums),
-                    (work.a_bytes + work.b_bytes + written) / 1630);
+  double stored = (double)element_bytes(operand_type(g->stores.at[0], 1)->element);
+  double each = g->streamed_bytes + stored * (inputs->result_alignment < 32 ? 1.4 : 1);
+  double bytes = work.a_bytes + work.b_bytes + (plan->split > 1 ? 0 : work.results * each);
+  return inputs->packing + 3000 - (resources.light ? 350 : 0) + 30 * (cluster_blocks(plan) - 1) +
+         estimate_tiles(g, plan, &work, resources.sums, bytes / 1730);
 }
 
 static const GemmKernel hopper_kernel = {"wgmma", estimate, lower_hopper, .counts_in_int = true};
@@ -145,7 +158,7 @@ void offer_hopper(const Gemm *g, Plans *plans) {
     bool ping_pong;
     int bn[8];
   } tiles[] = {{128, false, {256, 224, 192, 160, 128, 96, 64}},
-               {256, false, {192, 160, 128, 96}},
+               {256, false, {128, 96}},
                {128, true, {192, 160, 128, 96, 64, 32, 16}},
                {192, true, {128}},
                {256, true, {64}},

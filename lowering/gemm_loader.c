@@ -58,8 +58,7 @@ static void search_loads(Search *search, Value *value, const Point *point) {
     return;
   *slot = search;
   if (op->kind == OP_TO_TENSOR) {
-    double bytes = typical_size(point_product(k->algebra, kernel_shape(k, value))) *
-                   (double)element_bytes(value->type->element);
+    double bytes = typical_count(k, value) * (double)element_bytes(value->type->element);
     if (bytes > search->bytes) {
       search->largest = address_of(k, op_operand(op, 0), point);
       search->bytes = bytes;

@@ -22,10 +22,7 @@ static const Index *plan_depth(const Gemm *g, const Plan *plan) {
 /* A window comes back to the same elements of its input. */
 static double a_elements(const Gemm *g, const Extents *e) {
   double visits = e->count * e->m * e->depth;
-  return g->a.window
-             ? fmin(visits,
-                    typical_size(point_product(g->k->algebra, kernel_shape(g->k, g->a.value))))
-             : visits;
+  return g->a.window ? fmin(visits, typical_count(g->k, g->a.value)) : visits;
 }
 
 Work gemm_work(const Gemm *g, const Plan *plan) {

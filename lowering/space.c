@@ -71,6 +71,10 @@ double typical_size(const Index *size) {
   return total;
 }
 
+double typical_count(Kernel *k, Value *value) {
+  return typical_size(point_product(k->algebra, kernel_shape(k, value)));
+}
+
 typedef struct Survey {
   const Point *shape, *point;
   Reads reads;

@@ -18,6 +18,8 @@ void emit_stores_at(Scope *s, OpList stores, const Point *shape, const Point *po
 
 /* A size, or for a symbolic one what a cost model should expect. */
 double typical_size(const Index *size);
+/* The same for the number of a value's elements. */
+double typical_count(Kernel *k, Value *value);
 
 /* The bytes that it takes to compute some values: in all, and from buffers that are contiguous
  * along each dimension of the space. */

@@ -14,8 +14,6 @@
 //   OUTPUT         how the first result leaves. Unless that is FROM_REGISTERS, finish() returns it,
 //                  and it goes through one of a warp's PATCHES to out(batch) or to
 //                  output(batch, row, column)
-//   PREFETCHED_BYTES     unless 0, prefetch(batch, row, column) asks for such elements of what
-//                  finish() loads
 //   CUTS_ROWS      whether a tile's rows may end before the result's
 //   B_LINES        BN, in whole panels if B is transposed
 //   BORROWS        whether the consumers need the producer's registers
@@ -199,6 +197,8 @@ template <class Problem> struct HopperGemm {
   static constexpr int BM = Problem::BM, BN = Problem::BN, STAGES = Problem::STAGES;
   static constexpr int CLUSTER = Problem::CLUSTER, COLUMNS = BN / Problem::PRODUCTS;
   static constexpr bool PING_PONG = Problem::PING_PONG;
+  // Where finding a tile takes a search, the ring would run dry meanwhile. Two then take turns.
+  static constexpr int PRODUCERS = is_same<Scheduler, DenseScheduler<Problem>> ? 1 : 2;
   // The tensor cores keep only about 14 bits of a sum of fp8 products.
   static constexpr bool SHORT_SUMS = is_same<A, e4m3> || is_same<A, e5m2>;
   static constexpr int WARPS_PER_TILE = PING_PONG ? 4 : 8;
@@ -217,9 +217,10 @@ template <class Problem> struct HopperGemm {
   struct Shared {
     Stage stages[STAGES];
     typename PatchStore<Problem>::Patch patches[CONSUMER_WARPS][Problem::PATCHES];
-    Barrier full[STAGES];  // The stage's bytes have landed.
-    Barrier empty[STAGES]; // Every warp that reads the stage, in the whole cluster, is done.
-    Barrier turn[2];       // PING_PONG: the other consumer has issued its tile's last wgmma.
+    Barrier full[STAGES];    // The stage's bytes have landed.
+    Barrier empty[STAGES];   // Every warp that reads the stage, in the whole cluster, is done.
+    Barrier turn[2];         // PING_PONG: the other consumer has issued its tile's last wgmma.
+    Barrier loading_turn[2]; // The other producer has issued its tile's last load.
   };
   static_assert(sizeof(Shared) <= Problem::SHARED_BYTES &&
                     Problem::SHARED_BYTES <= HOPPER_SHARED_BYTES,
@@ -238,20 +239,33 @@ template <class Problem> struct HopperGemm {
       visit(part.out(0).map);
   }
 
-  // Runs in one thread. It is also the watchdog: it outlives every wait of the consumers, and a
-  // consumer that is stuck leaves a stage unreleased, so its bounded waits bound theirs.
-  DEVICE void produce() const {
+  // Two that take tiles in turn each wait at their own barrier. The first turn has no wait.
+  static DEVICE void wait_for_turn(Barrier *turns, u32 turn) {
+    barrier_wait(&turns[turn % 2], (turn + 1) / 2 % 2 ^ 1);
+  }
+
+  // Runs in one thread of each producer. They are also the watchdog: they outlive every wait of the
+  // consumers, and one that is stuck leaves a stage unreleased, so these bounded waits bound all.
+  DEVICE void produce(u32 producer) const {
     Scheduler scheduler;
     RingPosition<STAGES> at;
     Tile<int> tile;
     int acquired = -1;
-    for (u32 i = blockIdx.x / CLUSTER; scheduler.find(p, i, tile); i += gridDim.x / CLUSTER) {
+    u32 turn = 0;
+    for (u32 i = blockIdx.x / CLUSTER; scheduler.find(p, i, tile);
+         i += gridDim.x / CLUSTER, turn++) {
+      if (turn % PRODUCERS != producer) {
+        at.skip(steps_of(tile));
+        continue;
+      }
       const Problem part = p.part(tile.part);
       Loader loader(part, tile);
       if (Problem::MAPS_IN_TABLE && tile.part != acquired) {
         for_each_map(part, loader, [](const TensorMap *map) { tma_acquire_map(map); });
         acquired = tile.part;
       }
+      if constexpr (PRODUCERS > 1)
+        wait_for_turn(shared.loading_turn, turn);
       const int first = tile.steps ? tile.first_step : -1, end = first + steps_of(tile);
       ROLLED
       for (int step = first; step < end; step++, at.advance()) {
@@ -259,7 +273,13 @@ template <class Problem> struct HopperGemm {
         barrier_arrive_expecting(&shared.full[at.stage], sizeof(Stage));
         loader.load(shared.stages[at.stage], &shared.full[at.stage], step);
       }
+      if constexpr (PRODUCERS > 1)
+        barrier_arrive(&shared.loading_turn[producer ^ 1]);
     }
+    if (turn % PRODUCERS != producer)
+      return;
+    if constexpr (PRODUCERS > 1)
+      wait_for_turn(shared.loading_turn, turn);
     // This also keeps the block alive while the rest of the cluster still arrives at its barriers.
     for (int i = 0; i < STAGES; i++, at.advance())
       barrier_wait_or_trap(&shared.empty[at.stage], at.parity ^ 1);
@@ -357,19 +377,6 @@ template <class Problem> struct HopperGemm {
 
   static DEVICE int first_slab(int consumer) { return PING_PONG ? 0 : consumer * SLABS; }
 
-  // The epilogue has no registers to start its loads early, and would wait for memory at each
-  // patch.
-  DEVICE void prefetch_epilogue(const Problem &part, const Tile<int> &tile) const {
-    constexpr int THREADS = WARPS_PER_TILE * WAVE, IN_LINE = 128 / Problem::PREFETCHED_BYTES;
-    constexpr int ACROSS = (COLUMNS + IN_LINE - 1) / IN_LINE;
-    ROLLED
-    for (u32 line = threadIdx.x % THREADS; line < BM * ACROSS; line += THREADS) {
-      const int row = tile.row + line / ACROSS, column = tile.column + line % ACROSS * IN_LINE;
-      if (row < tile.row_end && column < part.n())
-        part.prefetch(tile.batch, row, column);
-    }
-  }
-
   DEVICE void consume(int warp) const {
     const int consumer = warp / 4;
     Scheduler scheduler;
@@ -384,10 +391,8 @@ template <class Problem> struct HopperGemm {
         at.skip(steps);
         continue;
       }
-      if constexpr (Problem::PREFETCHED_BYTES)
-        prefetch_epilogue(p.part(tile.part), tile);
       if (PING_PONG)
-        barrier_wait(&shared.turn[consumer], (turn + 1) / 2 % 2 ^ 1);
+        wait_for_turn(shared.turn, turn);
       Sums sums;
       if constexpr (SHORT_SUMS)
         sum_tile_in_steps(sums, at, steps, consumer);
@@ -424,6 +429,8 @@ template <class Problem> struct HopperGemm {
     }
     for (Barrier &turn : shared.turn)
       barrier_init(&turn, 4);
+    for (int i = 0; PRODUCERS > 1 && i < PRODUCERS; i++)
+      barrier_init(&shared.loading_turn[i], 1);
     tma_fence();
   }
 };
@@ -442,8 +449,8 @@ template <class Problem> DEVICE void gemm_hopper(const Problem &p) {
     if constexpr (Problem::BORROWS)
       registers_shrink<40>();
     follow_earlier_launch();
-    if (warp == 0 && elect_one())
-      gemm.produce();
+    if (warp < gemm.PRODUCERS && elect_one())
+      gemm.produce(warp % gemm.PRODUCERS);
   } else {
     if constexpr (Problem::BORROWS)
       registers_grow<232>();

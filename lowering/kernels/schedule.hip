@@ -155,6 +155,16 @@ template <class Problem> struct RaggedScheduler {
     return size;
   }
 
+  // A cluster is as slow as its fullest block, so they share a group's last rows in whole slabs.
+  static DEVICE void even_out(Tile<Int> &tile) {
+    constexpr int DOWN = TileGrid<Problem>::DOWN, SLAB = 64;
+    const Int rank = u32(block_index()) % DOWN, top = tile.row - rank * Problem::BM;
+    const Int share =
+        smaller<Int>(Problem::BM, ceil_divide(tile.row_end - top, DOWN * SLAB) * SLAB);
+    tile.row = top + rank * share;
+    tile.row_end = smaller(tile.row_end, tile.row + share);
+  }
+
   DEVICE bool find(const Problem &p, Count index, Tile<Int> &tile) {
     if (!started)
       warm_up(p);
@@ -171,6 +181,8 @@ template <class Problem> struct RaggedScheduler {
         grid.place(index - first_tile, tile);
         tile.row += first_row;
         tile.row_end = first_row + rows;
+        if constexpr (TileGrid<Problem>::DOWN > 1)
+          even_out(tile);
         tile.steps = real ? ceil_divide(p.k(), Problem::BK) : 0;
         return true;
       }

@@ -37,11 +37,6 @@ DEVICE void cluster_publish_barriers() {
                    : "memory");
 }
 
-// Brings a line of global memory into L2.
-DEVICE void prefetch_line(const void *address) {
-  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
-}
-
 // mbarrier. A phase ends when all arrivals and all expected bytes are in. Waits name a phase by its
 // parity, so a waiter must stay within one phase of the barrier. On a new barrier, parity 1 has
 // ended.
