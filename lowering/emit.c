@@ -316,6 +316,7 @@ static Code emit_op(Scope *s, Value *value, const Point *point) {
     return scope_let(s, computed_type(k, element), "v", code);
   case OP_CONCATENATE: return emit_concatenate(s, op, point, false);
   case OP_PAD: return emit_pad(s, op, point, false);
+  case OP_DYNAMIC_GATHER:
   case OP_DYNAMIC_SLICE:
   case OP_GATHER: return emit_gather(s, op, point, false);
   case OP_FROM_ELEMENTS: return emit_from_elements(s, op, point);

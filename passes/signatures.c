@@ -1,6 +1,6 @@
 /* Puts buffers at the borders of functions: a tensor argument becomes a memref that is loaded, and
  * a tensor result a new memref that is stored to. */
-#include "values.h"
+#include "donation.h"
 
 static const Type *buffer_type(Module *m, const Type *type) {
   return type->kind == TYPE_TENSOR && !type->unranked ? type_memref(m, type->shape, type->element)
@@ -49,6 +49,7 @@ static void convert_function(Module *m, Op *function) {
   Builder b = {m, body, body->first, function->origin};
   for (size_t i = 0; i < body->arguments.count; i++)
     receive_as_buffer(&b, body->arguments.at[i]);
+  use_donations(m, function);
   pass_as_buffers(m, body->last);
 }
 

@@ -9,6 +9,7 @@
  */
 #include "convolution/rewrites.h"
 #include "dialects/attention.h"
+#include "donation.h"
 #include "footprints.h"
 #include "kernel_rules.h"
 #include "layouts.h"
@@ -148,17 +149,6 @@ static void prepare_operands(Converter *c, Builder *b, Op *op) {
         (is_matrix || !value_is_leaf(value)))
       use_set(&op->operands[i], build_spill(c, b, value));
   }
-}
-
-/* If the result is an update of one of the kernel's operands, that operand. */
-static Value *updated_operand(const Value *result) {
-  const Op *kernel = result->op;
-  bool fused = kernel->kind == OP_VALUE_FUSION;
-  const Op *op = fused ? op_operand(op_body(kernel)->last, result->index)->op : kernel;
-  if (!op || !op_updates(op) || op->result_count != 1)
-    return NULL;
-  Value *operand = op_operand(op, 0);
-  return !fused ? operand : operand->op ? NULL : op_operand(kernel, operand->index);
 }
 
 /* The temporary that holds what the result updates, if nothing later reads it. Earlier kernels have

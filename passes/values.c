@@ -31,7 +31,8 @@ bool use_is_matrix(const Use *use) {
 }
 
 static bool is_refused_indexing(const Op *op) {
-  return op_is_indexing(op) && op_info(op)->unsupported && op_info(op)->unsupported(op);
+  return (op_is_indexing(op) || op->kind == OP_REAL_DYNAMIC_SLICE) && op_info(op)->unsupported &&
+         op_info(op)->unsupported(op);
 }
 
 bool op_is_barrier(const Op *op) {

@@ -6,7 +6,7 @@
 
 /* Reads slices of its first operand, so that any kernel can compute an element of it. */
 static inline bool op_gathers(const Op *op) {
-  return op->kind == OP_GATHER || op->kind == OP_DYNAMIC_SLICE;
+  return op->kind == OP_GATHER || op->kind == OP_DYNAMIC_GATHER || op->kind == OP_DYNAMIC_SLICE;
 }
 
 /* Its results are its first operands, except for some slices. */

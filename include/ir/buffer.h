@@ -27,3 +27,5 @@ int64_t buffer_alignment(Value *buffer);
 
 /* Whether XLA's tags make the argument a temporary, which is never supplied, saved or compared. */
 bool argument_is_temporary(const Op *function, size_t index);
+/* The result that may take the argument's memory, which the caller then no longer reads. Or -1. */
+int64_t donated_to(const Op *function, size_t index);

@@ -11,6 +11,7 @@ typedef struct Parameter {
   bool temporary;
   Views inputs;  /* Through which it reads what the caller put there, first use first. */
   Views outputs; /* Through which it writes, last use last. */
+  bool donated;  /* A result may lie in it, so what is written there is no output of its own. */
 } Parameter;
 
 /* For each argument, whether any op could read it, whatever the sizes turn out to be. */

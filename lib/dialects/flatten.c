@@ -74,16 +74,62 @@ static bool only_computes(const Block *block) {
   return true;
 }
 
+static void push_operands(Arena *arena, ValueList *list, const Op *op) {
+  for (const Op *part = op; part; part = op_next_within(part, op))
+    for (int i = 0; i < part->operand_count; i++)
+      PUSH(arena, *list, op_operand(part, i));
+}
+
+/* Which operands a result, an effect or a condition that is `tested` depends on. JAX often counts
+ * the rounds twice. */
+static bool *find_needed(Arena *arena, const Op *loop, bool tested) {
+  const Block *body = loop->regions[1].first;
+  bool *needed = NEW(arena, bool, loop->operand_count);
+  ValueList waiting = {0};
+  Map seen = {0};
+  for (int i = 0; i < loop->operand_count; i++)
+    if (loop->results[i].uses || (tested && op_body(loop)->arguments.at[i]->uses))
+      PUSH(arena, waiting, body->arguments.at[i]);
+  for (const Op *op = body->first; op != body->last; op = op->next)
+    if (!op_is_pure(op))
+      push_operands(arena, &waiting, op);
+  while (waiting.count) {
+    Value *value = waiting.at[--waiting.count];
+    if (value_block(value) != body || map_get_of(&seen, value))
+      continue;
+    *map_slot_of(arena, &seen, value) = value;
+    if (value->op) {
+      push_operands(arena, &waiting, value->op);
+    } else {
+      needed[value->index] = true;
+      PUSH(arena, waiting, op_operand(body->last, value->index));
+    }
+  }
+  return needed;
+}
+
+/* A counter that steps after its last use can do so in place. */
+static void delay_counters(Block *body) {
+  for (int i = 0; i < body->last->operand_count; i++) {
+    const Value *next = op_operand(body->last, i);
+    if (defined_by(next, OP_ADD) && next->op->block == body && has_one_use(next) &&
+        !type_rank(next->type))
+      op_move(body, body->last, next->op);
+  }
+}
+
 static void flatten_while(Flattener *f) {
   Op *loop = f->op;
   Block *body = loop->regions[1].first;
   int64_t rounds = f->foresee && only_computes(op_body(loop)) ? count_rounds(f->b.m, loop) : -1;
   Value *word = rounds < 0 ? build_word(f) : NULL;
   Value **carried = NEW(f->arena, Value *, loop->operand_count);
+  const bool *needed = find_needed(f->arena, loop, word);
+  delay_counters(body);
   add_outer_buffers(f);
   /* What the body hands on unchanged, such as weights, needs no buffer. */
   for (int i = 0; i < loop->operand_count; i++) {
-    if (op_operand(body->last, i) == body->arguments.at[i])
+    if (!needed[i] || op_operand(body->last, i) == body->arguments.at[i])
       continue;
     carried[i] = build_alloc_like(&f->b, op_operand(loop, i));
     build_store(&f->b, op_operand(loop, i), carried[i]);

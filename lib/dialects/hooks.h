@@ -46,7 +46,8 @@ const char *control_unsupported(const Op *op);
 extern const Syntax top_k_syntax;
 CheckShapes gather_check_shapes, dynamic_update_slice_check_shapes, scatter_check_shapes,
     reduce_window_check_shapes, select_and_scatter_check_shapes, sort_check_shapes,
-    top_k_check_shapes;
+    top_k_check_shapes, real_dynamic_slice_check_shapes;
+const char *real_dynamic_slice_unsupported(const Op *op);
 const char *scalar_regions_unsupported(const Op *op);
 /* The signature of the op's last region, or its first, for its first `count` operands. */
 bool check_combiner(Module *m, const Op *op, int count);

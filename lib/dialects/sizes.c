@@ -1,6 +1,7 @@
 /* Walks a function in order, and joins the sizes that each op's shape check says are the same. */
 #include "dialects/sizes.h"
 #include "dialects/forms.h"
+#include "dialects/indexing.h"
 #include "dialects/movement.h"
 #include "ir/scalar.h"
 
@@ -295,6 +296,15 @@ static void learn_from_assert(Sizes *sizes, const Op *assertion) {
   join(sides[0], sides[1]);
 }
 
+/* The dimension of a gather's operand that one of its result runs along, or -1. */
+static int windowed_dimension(const Op *gather, int dimension) {
+  Slicing slicing = slicing_of(gather);
+  int found = slicing.rank - 1;
+  while (found >= 0 && slicing.axes[found].window != dimension)
+    found--;
+  return found;
+}
+
 /* The index that the op's operands give for one dimension of its result, if they do. */
 static Size *stated_size(Sizes *sizes, const Op *op, int dimension, int *next_operand) {
   if (op->kind == OP_REINTERPRET_CAST) {
@@ -306,7 +316,9 @@ static Size *stated_size(Sizes *sizes, const Op *op, int dimension, int *next_op
     return op->results->type->shape.at[dimension] == DYNAMIC
                ? find_index(sizes, op_operand(op, (*next_operand)++))
                : NULL;
-  if (!op_takes_shape(op))
+  if (op->kind == OP_DYNAMIC_GATHER)
+    dimension = windowed_dimension(op, dimension);
+  if (op->kind == OP_DYNAMIC_GATHER ? dimension < 0 : !op_takes_shape(op))
     return NULL;
   const Op *shape = op_operand(op, op->operand_count - 1)->op;
   if (shape && shape->kind == OP_FROM_ELEMENTS)
@@ -382,7 +394,8 @@ static bool visit(Sizes *sizes, Op *op) {
   if (op_info(op)->check_shapes)
     op_info(op)->check_shapes(&sizes->check, op);
   for (int i = 0; i < op->result_count; i++)
-    if (op->foreign || op->kind == OP_CALL || op_has(op, STRUCTURAL))
+    if (op->foreign || op->kind == OP_CALL || op_has(op, STRUCTURAL) ||
+        op->kind == OP_REAL_DYNAMIC_SLICE)
       make_sources(sizes, &op->results[i]);
     else if (!all_known(sizes, &op->results[i]))
       return op_error(sizes->check.m, op,

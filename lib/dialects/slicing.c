@@ -156,13 +156,37 @@ static bool check_slice_sizes(ShapeCheck *check, const Op *op, const Slicing *s)
   return true;
 }
 
+/* The sizes themselves become those of the result, when the function's sizes are worked out. */
+static bool check_dynamic_sizes(ShapeCheck *check, const Op *op, const Slicing *s) {
+  bool ok = ints_equal(operand_type(op, 2)->shape, INTS(s->rank)) ||
+            op_error(check->m, op, "expects slice_sizes to list %d sizes", s->rank);
+  for (int i = 0; ok && i < s->rank; i++)
+    ok = s->axes[i].window >= 0 || s->axes[i].batch >= 0 ||
+         holds_slice(check, op, i, formula_constant(check->m, 1));
+  return ok;
+}
+
 bool gather_check_shapes(ShapeCheck *check, const Op *op) {
   if (numbers_of(op) && !check_numbers(check, op))
     return false;
   Slicing s = slicing_of(op);
   return same_element(check->m, op, s.slices, 0) &&
          (s.scalar_starts ? check_scalar_starts : check_batches)(check, op, &s) &&
-         check_slice_sizes(check, op, &s) && holds_windows(check, op, &s);
+         (op->kind == OP_DYNAMIC_GATHER ? check_dynamic_sizes : check_slice_sizes)(check, op, &s) &&
+         holds_windows(check, op, &s);
+}
+
+bool real_dynamic_slice_check_shapes(ShapeCheck *check, const Op *op) {
+  int rank = type_rank(operand_type(op, 0));
+  for (int port = 1; port <= 3; port++)
+    if (!ints_equal(operand_type(op, port)->shape, INTS(rank)))
+      return op_error(check->m, op, "expects %s to list %d numbers", port_name(check->m, op, port),
+                      rank);
+  return same_element(check->m, op, 4, 0) && has_rank(check, op, 4, (size_t)rank);
+}
+
+const char *real_dynamic_slice_unsupported(const Op *op) {
+  return "its strides are not all 1, or its sizes depend on the elements of a tensor";
 }
 
 bool dynamic_update_slice_check_shapes(ShapeCheck *check, const Op *op) {

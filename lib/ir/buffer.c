@@ -134,3 +134,8 @@ bool argument_is_temporary(const Op *function, size_t index) {
       return true;
   return false;
 }
+
+int64_t donated_to(const Op *function, size_t index) {
+  const Attr *result = argument_attr(function, index, "tf.aliasing_output");
+  return result && result->kind == ATTR_INTEGER ? attr_integer_value(result) : -1;
+}

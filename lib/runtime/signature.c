@@ -46,7 +46,7 @@ static void record(Arena *arena, Parameter *parameter, const Touch *touch) {
   if (touch->access & READ && views_find(inputs, touch->view) == inputs->count &&
       !is_covered(outputs, touch->view))
     PUSH(arena, *inputs, touch->view);
-  if (!(touch->access & WRITE))
+  if (!(touch->access & WRITE) || parameter->donated)
     return;
   size_t earlier = views_find(outputs, touch->view);
   if (earlier < outputs->count)
@@ -60,8 +60,8 @@ Parameter *signature_analyse(const Frame *frame) {
   size_t count = frame_argument_count(frame);
   Parameter *parameters = NEW(arena, Parameter, count);
   for (size_t i = 0; i < count; i++)
-    parameters[i] =
-        (Parameter){frame_argument(frame, i), argument_is_temporary(frame->function, i)};
+    parameters[i] = (Parameter){frame_argument(frame, i), argument_is_temporary(frame->function, i),
+                                .donated = donated_to(frame->function, i) >= 0};
   /* An op reads before it writes, whatever the order of its operands. */
   for (size_t first = 0, end = 0; first < frame->touches.count; first = end)
     for (Access access = READ; access <= WRITE; access++)

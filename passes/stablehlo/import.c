@@ -31,7 +31,7 @@ static bool needs_import(const Op *root) {
   FOR_EACH_NESTED_OP (op, root)
     if (op->dialect & (STABLEHLO | CHLO | SDY) || op->kind == OP_COMPOSITE ||
         op->kind == OP_DIMENSION_SIZE || op->kind == OP_VALUE_CUSTOM_CALL ||
-        op->kind == OP_TUPLE_ELEMENT)
+        op->kind == OP_TUPLE_ELEMENT || op->kind == OP_REAL_DYNAMIC_SLICE)
       return true;
   return false;
 }

@@ -152,6 +152,48 @@ static void lift_shape(Lifter *lifter, Use *use) {
                            type_with_element(m, type, type_index(m)), NULL));
 }
 
+static bool is_one(const Value *integer) {
+  int64_t constant;
+  return integer && constant_integer(integer, &constant) && constant == 1;
+}
+
+/* JAX gives a slice whose start depends on data the limits start + sizes. */
+static Value *lift_slice_size(Lifter *lifter, Op *slice, int dimension) {
+  Value *starts = op_operand(slice, 1), *limits = op_operand(slice, 2);
+  const Op *sum = defined_by(limits, OP_ADD);
+  if (sum && op_operand(sum, 0) == starts)
+    return lift(lifter, op_operand(sum, 1), dimension);
+  Value *start = lift(lifter, starts, dimension), *limit = lift(lifter, limits, dimension);
+  Builder b = builder_before(lifter->m, slice);
+  return start && limit ? build_binary(&b, OP_SUBI, limit, start) : NULL;
+}
+
+/* A real_dynamic_slice with strides of 1 is a gather of one slice. */
+static void lift_slice(Lifter *lifter, Op *slice) {
+  Module *m = lifter->m;
+  Builder b = builder_before(m, slice);
+  Ints shape = slice->results->type->shape;
+  Value *sizes[MAX_RANK];
+  int64_t all[MAX_RANK];
+  for (int i = 0; i < (int)shape.count; i++) {
+    all[i] = i;
+    sizes[i] =
+        shape.at[i] == DYNAMIC ? lift_slice_size(lifter, slice, i) : build_index(&b, shape.at[i]);
+    if (!sizes[i] || !is_one(lift(lifter, op_operand(slice, 3), i)))
+      return;
+  }
+  const Attr *dimensions = attr_dense_array(m, 64, (Ints){all, shape.count});
+  const Attr *numbers = attr_record(
+      m, &gather_record, (const Attr *[]){dimensions, NULL, NULL, NULL, dimensions, NULL});
+  Value *listed = build_value(&b, OP_FROM_ELEMENTS, (Values){sizes, shape.count},
+                              type_with_element(m, operand_type(slice, 1), type_index(m)), NULL);
+  value_replace(slice->results,
+                build_value(&b, OP_DYNAMIC_GATHER,
+                            VALUES(op_operand(slice, 0), op_operand(slice, 1), listed),
+                            slice->results->type, DICTIONARY(m, {"dimension_numbers", numbers})));
+  op_erase(slice);
+}
+
 /* JAX's message goes on to quote sizes, as {0}, which an assert cannot fill in. */
 static const Attr *assertion_message(Module *m, const Op *op) {
   const Attr *message = op_attr(op, "error_message");
@@ -184,8 +226,10 @@ void lift_shapes(Module *m, Arena *arena, OpList ops) {
   Lifter lifter = {m, arena, .none = NEW(arena, Value, 1)};
   for (size_t i = 0; i < ops.count; i++) {
     Op *op = ops.at[i];
-    if (op_takes_shape(op))
+    if (op_takes_shape(op) || op->kind == OP_DYNAMIC_GATHER)
       lift_shape(&lifter, &op->operands[op->operand_count - 1]);
+    else if (op->kind == OP_REAL_DYNAMIC_SLICE)
+      lift_slice(&lifter, op);
     else if (is_shape_assertion(op))
       lift_assertion(&lifter, op);
   }

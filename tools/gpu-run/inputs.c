@@ -295,8 +295,8 @@ static char *mapped_elements(const Run *run, const Memory *memory, size_t index)
   enum { LEAST_MAPPED_BYTES = 1 << 20 };
   Input *input = &run->inputs[index];
   bool suits = input->file.stream && !run->parameters[index].outputs.count &&
-               input->view == run->parameters[index].whole && !argument_type(run, index)->layout &&
-               npy_bytes(&input->file) >= LEAST_MAPPED_BYTES;
+               !run->parameters[index].donated && input->view == run->parameters[index].whole &&
+               !argument_type(run, index)->layout && npy_bytes(&input->file) >= LEAST_MAPPED_BYTES;
   char *elements = suits ? npy_map(&input->file) : NULL;
   return memory_can_adopt(memory, elements) ? elements : NULL;
 }

@@ -117,7 +117,8 @@ static void report_stray(Run *run, const char *what) {
 /* For when the written views have been cleared in both. */
 static void compare_remainder(Run *run, const Memory *got, const Memory *want, size_t root) {
   int64_t bytes = got->frame->roots.at[root].bytes, byte = 0;
-  if (run->parameters[root].temporary || !memcmp(got->host[root], want->host[root], (size_t)bytes))
+  if (run->parameters[root].temporary || run->parameters[root].donated ||
+      !memcmp(got->host[root], want->host[root], (size_t)bytes))
     return;
   while (got->host[root][byte] == want->host[root][byte])
     byte++;
