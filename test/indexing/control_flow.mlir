@@ -45,7 +45,7 @@ func.func @collatz(%n: tensor<i32>) -> tensor<i32> {
 // CHECK: hip.for {{.*}} below %c4
 // CHECK-NEXT: hip.launch @update{{.*}} read %[[ROWS]] {{.*}} write %[[CACHE]]
 // CHECK-NEXT: hip.launch @loop{{.*}} (update %{{[^ ]*}} : memref<i32>)
-// CHECK-NEXT: }
+// CHECK-NEXT: {{^ *}}}
 // CHECK-NEXT: return %[[CACHE]]
 func.func @counted(%cache: tensor<9x8xf32> {tf.aliasing_output = 0 : i32}, %rows: tensor<4x8xf32>)
     -> tensor<9x8xf32> {
