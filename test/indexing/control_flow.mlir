@@ -1,9 +1,9 @@
 // RUN: gpu-opt %s --compile=target=gfx942 -o %t.mlir && FileCheck %s < %t.mlir
-// RUN: gpu-run %t.mlir --entry=collatz --input=0=27 --device=cpu | FileCheck %s --check-prefix=STEPS
-// RUN: gpu-opt %s --fuse | gpu-run - --entry=collatz --input=0=27 --device=ref \
+// RUN: gpu-run %t.mlir --entry=collatz --input='0=dense<27>' --device=cpu | FileCheck %s --check-prefix=STEPS
+// RUN: gpu-opt %s --fuse | gpu-run - --entry=collatz --input='0=dense<27>' --device=ref \
 // RUN:   | FileCheck %s --check-prefix=STEPS
-// RUN: gpu-run %t.mlir --entry=long --input=0=1 --device=cpu | FileCheck %s --check-prefix=LONG
-// RUN: not gpu-run %t.mlir --entry=collatz --input=0=27 --device=cpu --bench 2>&1 \
+// RUN: gpu-run %t.mlir --entry=long --input='0=dense<1>' --device=cpu | FileCheck %s --check-prefix=LONG
+// RUN: not gpu-run %t.mlir --entry=collatz --input='0=dense<27>' --device=cpu --bench 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=BENCH
 // RUN: gpu-run %s --entry=counted --device=cpu --verify
 
