@@ -24,7 +24,7 @@ typedef enum Dialect {
   LMHLO_GPU = 1 << 8,
   LMHLO = 1 << 9,
   MHLO = 1 << 10,
-  STABLEHLO = 1 << 11, /* No row names it: see op_dialects. */
+  STABLEHLO = 1 << 11, /* It also spells mhlo's rows: see op_dialects. */
   CHLO = 1 << 12,
   SDY = 1 << 13,
   LAST_DIALECT = SDY,

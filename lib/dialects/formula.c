@@ -15,11 +15,12 @@ const Formula *formula_extent(Module *m, Extent extent) {
 
 const Formula *formula_apply(Module *m, OpKind kind, const Formula *lhs, const Formula *rhs) {
   int64_t a = lhs->constant, b = rhs->constant;
-  if (b == 1 && kind != OP_MINSI)
+  if (kind == OP_ADDI ? b == 0 : b == 1 && kind != OP_MINSI)
     return kind == OP_REMSI ? formula_constant(m, 0) : lhs;
   if (a == DYNAMIC || b == DYNAMIC)
     return keep(m, (Formula){DYNAMIC, .kind = kind, .lhs = lhs, .rhs = rhs});
-  return formula_constant(m, kind == OP_MULI    ? saturating_multiply(a, b)
+  return formula_constant(m, kind == OP_ADDI    ? saturating_add(a, b)
+                             : kind == OP_MULI  ? saturating_multiply(a, b)
                              : kind == OP_MINSI ? MIN(a, b)
                              : kind == OP_REMSI ? a % b
                                                 : ceil_divide(a, b));

@@ -75,7 +75,10 @@ void pieces_decompose(Builder *b, const Op *op, Value **ports);
 void ragged_dot_decompose(Builder *b, const Op *op, Value **ports);
 const char *ragged_dot_unsupported(const Op *op);
 void dimension_size_decompose(Builder *b, const Op *op, Value **ports);
-CheckShapes pieces_check_shapes, ragged_dot_check_shapes, dimension_size_check_shapes;
+void symbolic_concatenate_decompose(Builder *b, const Op *op, Value **ports);
+void symbolic_pad_decompose(Builder *b, const Op *op, Value **ports);
+CheckShapes symbolic_concatenate_check_shapes, pieces_check_shapes, ragged_dot_check_shapes,
+    dimension_size_check_shapes;
 void identity_decompose(Builder *b, const Op *op, Value **ports);
 void bitcast_decompose(Builder *b, const Op *op, Value **ports);
 

@@ -211,11 +211,11 @@ bool pad_check_shapes(ShapeCheck *check, const Op *op) {
     Padding padding = padding_of(m, op, i);
     if (padding_is_none(padding))
       ok = same_size(check, op, 0, (int64_t)i, 2, (int64_t)i);
-    else if (from.at[i] == DYNAMIC || to.at[i] == DYNAMIC)
+    else if (op->kind == OP_PAD && (from.at[i] == DYNAMIC || to.at[i] == DYNAMIC))
       return op_error(m, op, "expects static sizes along dimension %zu, which it pads", i);
     else if (padding.step < 1 || MIN(padding.low, padding.high) < -LIMIT ||
              MAX(MAX(padding.low, padding.high), padding.step) > LIMIT ||
-             saturating_multiply(from.at[i], padding.step) > MAX_ELEMENTS)
+             saturating_multiply(MAX(from.at[i], 0), padding.step) > MAX_ELEMENTS)
       return op_error(m, op, "expects paddings of at most %d, and no negative one between elements",
                       LIMIT);
   }

@@ -2,8 +2,6 @@
  * so that nothing after the parser knows about it. */
 #include "parser_internal.h"
 
-#include <stdlib.h>
-
 /* tensor-store ::= `%tensor` `,` `%memref` `:` memref-type */
 static bool parse_tensor_store(Parser *p, OpState *state) {
   const Type *type = parse_operands(p, state) ? parse_attrs_and_type(p, state) : NULL;
@@ -206,12 +204,6 @@ static void upgrade_names(Parser *p, OpState *state) {
   case OP_ATTENTION:
     if (!state->regions.count)
       PUSH(&p->scratch, state->regions, (Region){0});
-    break;
-  case OP_BITCAST_CONVERT:
-    if (state->dialect != LMHLO && state->operand_types.count == 1 &&
-        state->result_types.count == 1 &&
-        abs(type_rank(state->operand_types.at[0]) - type_rank(state->result_types.at[0])) == 1)
-      state->kind = OP_BITCAST_PIECES;
     break;
   case OP_MHA: rename_attr(state, "isFlashAttention", "is_flash_attention"); break;
   default: break;

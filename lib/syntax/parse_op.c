@@ -317,6 +317,7 @@ static Op *create_op(Parser *p, OpState *state) {
                   attr_entry(op->attrs, i).name);
       return NULL;
     }
+  op->kind = row_for_types(p->m, op);
   return op;
 }
 

@@ -46,6 +46,9 @@ Value *resolve_value(Parser *p, OperandName name, const Type *type);
 Block *resolve_block(Parser *p, Token name);
 Block *define_block(Parser *p, Token name);
 
+/* The op's row, or the one of the same name that is for its types. Nothing is verified yet. */
+OpKind row_for_types(Module *m, const Op *op);
+
 /* Everything that older versions of MLIR and the dialects spelled differently. */
 const char *legacy_op_name(const char *name);
 /* The custom syntax that went with an old name, or NULL if today's serves. */

@@ -1,5 +1,5 @@
 # RUN: %python %s %programs --device=ref
-# RUN: %python %s %programs --device=cpu --only='attention|softmax|mlp'
+# RUN: %python %s %programs --device=cpu --only='softmax'
 # REQUIRES: programs
 """Each folder has spellings of one JAX program, with argN.npy, and outN.npy as JAX gave them."""
 

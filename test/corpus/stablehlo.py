@@ -1,4 +1,5 @@
-# RUN: %python %s %corpus/stablehlo --device=ref --only='^(abs|dot_general|pad|slice)_'
+# RUN: %python %s %corpus/stablehlo --device=ref --every=5
+# RUN: %python %s %corpus/stablehlo --device=cpu --every=97
 # REQUIRES: corpus
 """Runs StableHLO's own tests, which check their results with `check.*` custom calls.
 

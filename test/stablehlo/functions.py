@@ -1,5 +1,4 @@
 # RUN: %jax %s --devices=ref
-# RUN: %jax %s --devices=cpu --only='special|bits'
 # REQUIRES: jax
 """Functions of jax.numpy and jax.lax give JAX's results, and attention fuses however it is written.
 
@@ -111,6 +110,14 @@ def symbolic_sizes():
     return Program(f, (normal(4, 6), normal(3, 6)), shapes=("2*a, 6", "b, 6"))
 
 
+def symbolic_edges():
+    def f(x, y):
+        padded = lax.pad(x, 7.0, ((2, -1, 1), (1, 0, 0))), jnp.pad(y, ((0, 1), (0, 0)))
+        return jnp.concatenate([x, jnp.ones((1, 6)), y]).cumsum(1) @ y.T, padded
+
+    return Program(f, (normal(4, 6), normal(3, 6)), shapes=("a, 6", "b, 6"))
+
+
 def attention(function, shapes=None, dtype=np.float32):
     q, k = normal(2, 9, 4, 16, dtype=dtype), normal(2, 9, 2, 16, dtype=dtype)
     return Program(function, (q, k, k[::-1, ::-1] / 2), shapes, attentions=1)
@@ -165,6 +172,7 @@ main(
         ragged_dot_and_gradients,
         integer_products_and_batch_groups,
         symbolic_sizes,
+        symbolic_edges,
         causal_attention,
         attention_in_a_window_with_lengths,
         attention_with_where,

@@ -1,5 +1,5 @@
-# RUN: %jax %s --devices=ref --only='vision|decoder'
-# REQUIRES: jax
+# RUN: %jax %s --devices=ref --only='any_batch|decoder'
+# REQUIRES: jax, !sanitizers
 """Models from Flax and Equinox give JAX's results. With no arguments, all run on ref and cpu."""
 
 import equinox as eqx

@@ -105,7 +105,7 @@ int main(void) {
   Arena arena = tool_arena();
   printf("%s", introduction);
   print_ops(&arena, "Library ops", LMHLO_GPU, true);
-  print_ops(&arena, "Ops on buffers and tensors", HLO | CHLO | SDY, true);
+  print_ops(&arena, "Ops on buffers and tensors", LMHLO | VALUE_DIALECTS | SDY, true);
   print_ops(&arena, "MLIR's own ops", BUILTIN | FUNC | ARITH | MEMREF | TENSOR | BUFFERIZATION | CF,
             true);
   print_ops(&arena, "Ops of lowered modules", HIP, true);

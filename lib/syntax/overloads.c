@@ -1,0 +1,36 @@
+/* A few names have a second row, for types on which the op is only short for others. Passes and
+ * kernels then never meet those types under the first. */
+#include "parser_internal.h"
+
+#include <stdlib.h>
+
+static bool is_symbolic_along(const Op *op, int64_t dimension) {
+  for (int port = 0; port < op_port_count(op); port++) {
+    const Type *type = port_type(op, port);
+    if (dimension >= 0 && dimension < type_rank(type) && type->shape.at[dimension] == DYNAMIC)
+      return true;
+  }
+  return false;
+}
+
+static bool pads_symbolic_size(Module *m, const Op *op) {
+  for (const AttrSpec *spec = op_info(op)->attrs; spec->name; spec++) {
+    const Attr *list = op_attr(op, spec->name);
+    int64_t length = list ? attr_list_length(list) : 0;
+    for (int64_t i = 0; length <= MAX_RANK && i < length; i++)
+      if (is_symbolic_along(op, i) && attr_list(m, list).at[i])
+        return true;
+  }
+  return false;
+}
+
+OpKind row_for_types(Module *m, const Op *op) {
+  if (op->kind == OP_BITCAST_CONVERT && op->operand_count == 1 && op->result_count == 1 &&
+      abs(type_rank(port_type(op, 0)) - type_rank(port_type(op, 1))) == 1)
+    return OP_BITCAST_PIECES;
+  if (op->dialect != STABLEHLO)
+    return op->kind;
+  if (op->kind == OP_CONCATENATE && is_symbolic_along(op, op_integer(op, "dimension", -1)))
+    return OP_SYMBOLIC_CONCATENATE;
+  return op->kind == OP_PAD && pads_symbolic_size(m, op) ? OP_SYMBOLIC_PAD : op->kind;
+}
