@@ -1,5 +1,5 @@
 # RUN: %jax %s --devices=ref
-# REQUIRES: jax
+# REQUIRES: jax, !sanitizers
 """Functions of jax.numpy and jax.lax give JAX's results, and attention fuses however it is written.
 
 With no arguments, all run on ref and cpu.

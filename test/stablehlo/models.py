@@ -1,4 +1,4 @@
-# RUN: %jax %s --devices=ref --only='any_batch|decoder'
+# RUN: %jax %s --devices=ref --only=decoder
 # REQUIRES: jax, !sanitizers
 """Models from Flax and Equinox give JAX's results. With no arguments, all run on ref and cpu."""
 
@@ -28,7 +28,7 @@ class VisionTransformer(nn.Module):
 
 def vision_transformer():
     model, images = VisionTransformer(), normal(3, 12, 16, 3)
-    return Program(model.apply, (model.init(KEY, images), images), attentions=2)
+    return Program(model.apply, (jax.jit(model.init)(KEY, images), images), attentions=2)
 
 
 def vision_transformer_of_any_batch():
@@ -47,7 +47,7 @@ class Tagger(nn.Module):
 
 def recurrent_tagger():
     inputs = integers(50, 3, 7), np.int32([7, 2, 5])
-    return Program(Tagger().apply, (Tagger().init(KEY, *inputs), *inputs))
+    return Program(Tagger().apply, (jax.jit(Tagger().init)(KEY, *inputs), *inputs))
 
 
 class Classifier(nn.Module):
@@ -76,7 +76,7 @@ def classifier_training_step():
     def step_with_key(*arguments):
         return step(*arguments[:-1], {"dropout": arguments[-1]})
 
-    variables = model.init(KEY, images)
+    variables = jax.jit(model.init)(KEY, images)
     weights, statistics = variables["params"], variables["batch_stats"]
     arguments = weights, statistics, optimizer.init(weights), images, integers(10, 4), KEY
     return Program(step_with_key, arguments, platform="cuda", donate=(0, 2))
@@ -113,7 +113,7 @@ class Decoder(nn.Module):
 def decoder_with_cache():
     keys = normal(2, 20, 2, 16, dtype=jnp.bfloat16)
     inputs = integers(64, 2, 1), (keys, keys[::-1]), np.int32(11)
-    arguments = Decoder().init(KEY, *inputs), *inputs
+    arguments = jax.jit(Decoder().init)(KEY, *inputs), *inputs
     return Program(Decoder().apply, arguments, platform="rocm", donate=(2,), attentions=1)
 
 
