@@ -31,16 +31,13 @@ static double distance_along(Kernel *k, Value *value, int dimension) {
   return fabs(offsets[1] - offsets[0]);
 }
 
-/* Where the layout does not tell, a filter that is larger than the result is a gradient. */
 static bool is_transposed(Kernel *k, const Window *w) {
   Value *input = op_operand(w->op, LHS);
   double batch = distance_along(k, input, w->c.input_batch),
-         feature = distance_along(k, input, w->c.input_feature), taps_per_position = 1;
+         feature = distance_along(k, input, w->c.input_feature);
   if ((batch && feature) || batch == 1 || feature == 1)
     return batch && (!feature || batch < feature);
-  for (int i = 0; i < w->c.axis_count; i++)
-    taps_per_position *= (double)w->c.axes[i].taps / (double)w->c.axes[i].output_size;
-  return taps_per_position > 1;
+  return convolution_sums_images(&w->c);
 }
 
 /* If the input has no runs of features, the depth may as well follow the filter. */
@@ -79,13 +76,7 @@ static bool lower_window(Kernel *k, const Window *w) {
 }
 
 bool lower_convolution(Kernel *k) {
-  Window w = {0};
-  FOR_EACH_OP (op, op_body(k->fusion)) {
-    if (op->kind == OP_CONVOLUTION && w.op)
-      return op_error(k->m, op,
-                      "is the second convolution in its fusion; --compile regroups such ops");
-    w.op = op->kind == OP_CONVOLUTION ? op : w.op;
-  }
+  Window w = {fusion_convolution(k)};
   w.c = convolution_of(k->m, w.op);
   w.transposed = is_transposed(k, &w);
   Slides slides[MAX_SPATIAL_AXES] = {0};

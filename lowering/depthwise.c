@@ -10,13 +10,6 @@ enum { LARGEST_GROUP = 8 };
 /* Keeps the kernel's arithmetic along an axis within an int. */
 enum { LONGEST_AXIS = 1 << 25 };
 
-static Op *find_convolution(const Kernel *k) {
-  Op *op = op_body(k->fusion)->first;
-  while (op->kind != OP_CONVOLUTION)
-    op = op->next;
-  return op;
-}
-
 const Point *depthwise_input_point(const Depthwise *d, const Index *image, const Index *feature,
                                    const Index *depth, const Index *const *at) {
   Algebra *a = d->k->algebra;
@@ -119,7 +112,7 @@ static void read_layouts(Depthwise *d) {
 }
 
 Depthwise depthwise_read(Kernel *k) {
-  Op *op = find_convolution(k);
+  Op *op = fusion_convolution(k);
   Convolution c = convolution_of(k->m, op);
   const Type *operand = operand_type(op, LHS)->element, *result = op->results->type;
   Depthwise d = {k, op, arena_copy(k->arena, &c, sizeof c), c.batch_groups > 1};

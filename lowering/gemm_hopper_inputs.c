@@ -120,7 +120,7 @@ bool survey_inputs(const Gemm *g, Inputs *inputs) {
   double copied = 0;
   for (int i = 0; i <= g->products; i++)
     copied += survey_input(g, inputs, i);
-  if (inputs->unfolds)
+  if (window && inputs->unfolds)
     inputs->at[0].mapped.transposed = window->transposed;
   return g->scheduler->uses_table ? !copied : !window || copied <= room_for_copies(g);
 }

@@ -57,15 +57,24 @@ static double line_share(const Input *input, int sharers, double users) {
   return PROCESSOR_GROUPS * (1 - pow(1 - 1.0 / PROCESSOR_GROUPS, users)) / users;
 }
 
+/* The rows that the average tile multiplies. A ragged group's last one is half full on average, and
+ * where a consumer has several slabs it skips those that are empty. */
+static double multiplied_rows(const Gemm *g, const Plan *plan, double m) {
+  if (!g->scheduler->cuts_rows || !plan->ping_pong || plan->bm <= PANEL)
+    return MAX(plan->bm, PANEL);
+  double rows = m / plan->cluster.down;
+  return fmax(plan->bm * (rows + PANEL / 2.0) / (rows + plan->bm / 2.0), PANEL);
+}
+
 /* A step is bound by the tensor cores or the shared memory that feeds them, by the requests of its
  * own block and of all blocks, and by the latency of barriers and of memory. */
 static double estimate_step(const Gemm *g, const Plan *plan, const Work *work) {
   const Inputs *inputs = plan->context;
   const Input *a = inputs->at, *b = a + 1;
   const Extents *e = &work->largest;
-  double rows = MAX(plan->bm, PANEL), bn = plan->bn, n = e->n * g->products;
+  double rows = multiplied_rows(g, plan, e->m), bn = plan->bn, n = e->n * g->products;
   double products = rows * bn / 32, reads = rows / 64 * (64 + bn) + plan->bm + bn;
-  double multiplying = fmax(0.868 * products + 0.155 * reads, 0.572 * reads);
+  double multiplying = fmax(0.76 * products + 0.26 * reads, 0.572 * reads);
   /* Taking turns, nothing multiplies while short sums are added up. */
   multiplying *= inputs->short_sums && plan->ping_pong ? 1.6 : 1;
   /* The tiles in flight fill a band, and then the next. */

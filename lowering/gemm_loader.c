@@ -31,15 +31,14 @@ static bool lanes_agree(const Scope *s, Bounds bounds) {
   return true;
 }
 
-/* Without a sign, one comparison tests both ends. */
-static void return_zeros_outside(Scope *s, Bounds bounds) {
-  Text outside = {.arena = s->k->arena};
+/* Without a sign, one comparison tests both ends. With no branch, loads are only predicated. */
+static const char *bounds_code(Scope *s, Bounds bounds) {
+  Text code = {.arena = s->k->arena};
   for (const Bound *bound = bounds.at; bound < bounds.at + bounds.count; bound++)
-    text_printf(&outside, "%s%s(%s) >= %" PRId64, outside.length ? " || " : "",
+    text_printf(&code, "%s(%s(%s) < %" PRId64 ")", code.length ? " & " : "",
                 MAX(index_magnitude(bound->value), bound->end) > INT32_MAX ? "u64" : "u32",
                 index_code(s, bound->value).text, bound->end);
-  if (outside.length)
-    text_printf(&s->before, "if (%s) return {};\n", text_string(&outside));
+  return text_string(&code);
 }
 
 typedef struct Search {
@@ -134,9 +133,7 @@ void define_loader(const Gemm *g, const char *name, Operand operand, const Index
                    Reading reading) {
   Kernel *k = g->k;
   Scope *s = scope_create(k, NULL, reading.run);
-  Place place = loader_place(g, s, operand, rows, reading);
-  return_zeros_outside(s, place.bounds);
-  emit_operand(s, operand.value, place.point, g->element);
+  emit_operand(s, operand.value, loader_place(g, s, operand, rows, reading).point, g->element);
   scope_define(
       s, format(k->arena, "Run<Element, %d> %s(Int batch, Int row, Int k)", reading.run, name));
 }
@@ -154,7 +151,7 @@ Feed choose_feed(const Gemm *g, Operand operand, const Index *rows) {
   Place place = loader_place(g, scope_create(g->k, NULL, reading.run), operand, rows, reading);
   Address largest = largest_load(g->k, operand.value, place.point), plain;
   return (Feed){reading, largest.buffer && !trace_load(g->k, operand.value, place.point, &plain),
-                largest.buffer && !has_symbol(largest.offset),
+                (!largest.buffer || has_symbol(largest.offset)) + 2 * (place.bounds.count > 0),
                 reading.run * (int)element_bytes(raw_type(g, operand, rows))};
 }
 
@@ -203,9 +200,10 @@ void define_feed(const Gemm *g, const char *name, Operand operand, const Index *
   const char *raw = stored_type(k, raw_type(g, operand, rows));
   text_printf(&prepare->before, "%s::Fixed fixed;\n", name);
   text_append(&prepare->after, "return fixed;\n");
-  return_zeros_outside(fetch, place.bounds);
-  if (feed.computes)
-    return_zeros_outside(make, place.bounds);
+  if (feed.computes && sources.is_guarded) {
+    const char *inside = bounds_code(make, place.bounds);
+    text_printf(&make->before, "if (!(%s)) return {};\n", inside);
+  }
   if (sources.fetched.buffer) {
     scope_return(fetch, raw, emit_load(fetch, sources.fetched));
     make->intercept = take_load;
@@ -217,10 +215,16 @@ void define_feed(const Gemm *g, const char *name, Operand operand, const Index *
   }
   kernel_printf(k,
                 "\n  struct %s {\n    static constexpr int RUN = %d;\n"
-                "    static constexpr bool TRANSPOSED = %s, IS_COMPUTED = %s;\n"
+                "    static constexpr bool TRANSPOSED = %s, IS_COMPUTED = %s, IS_GUARDED = %s;\n"
                 "    using Fetched = Run<%s, RUN>;\n    struct Fixed {%s };\n  };\n",
-                name, reading.run, bool_text(reading.transposed), bool_text(feed.computes), raw,
-                text_string(&sources.members));
+                name, reading.run, bool_text(reading.transposed), bool_text(feed.computes),
+                bool_text(sources.is_guarded), raw, text_string(&sources.members));
+  if (sources.is_guarded) {
+    Scope *has = scope_create(k, NULL, 1);
+    const char *inside = bounds_code(has, place.bounds);
+    text_printf(&has->after, "return %s;\n", inside);
+    scope_define(has, format(k->arena, "bool has(%s, Int batch, Int row, Int k)", name));
+  }
   scope_define(prepare, format(k->arena, "%s::Fixed prepare(%s, Int batch, Int row)", name, name));
   scope_define(fetch,
                format(k->arena, "%s::Fetched fetch(%s, Int batch, Int row, Int k)", name, name));

@@ -12,16 +12,16 @@ typedef struct Reading {
 /* The longest run, of up to 16 bytes of the gemm's element, that is one aligned piece of the
  * largest buffer under the operand. */
 Reading choose_reading(const Gemm *g, Operand operand, const Index *rows);
-/* Defines `Run<Element, run> name(Int batch, Int row, Int k)`. */
+/* Defines `Run<Element, run> name(Int batch, Int row, Int k)`, for an operand with no guard. */
 void define_loader(const Gemm *g, const char *name, Operand operand, const Index *rows,
                    Reading reading);
 
 /* A loader in parts, between which nothing waits for memory. */
 typedef struct Feed {
   Reading reading;
-  bool computes; /* It does more than to move and widen what it loads. */
-  bool has_constant_strides;
-  int fetch_bytes; /* What a thread holds of a run that is on its way. */
+  bool computes;       /* It does more than to move and widen what it loads. */
+  int index_registers; /* What finding a run takes, beyond a constant offset. */
+  int fetch_bytes;     /* What a thread holds of a run that is on its way. */
 } Feed;
 
 Feed choose_feed(const Gemm *g, Operand operand, const Index *rows);

@@ -22,7 +22,8 @@ static double product_rate(const Gemm *g, const Tiling *t) {
                                                     : of_halves[g->k->target->family] * 2 / bytes;
 }
 
-/* Each load costs, and so does each byte, each line that it touches, and each conversion. */
+/* Each load costs, more through a window, and so does each byte, each line that it touches, and
+ * each conversion. */
 static double feed_cycles(const Gemm *g, const Plan *plan, int side) {
   const Tiling *t = plan->context;
   Feed feed = t->feeds[side];
@@ -31,8 +32,9 @@ static double feed_cycles(const Gemm *g, const Plan *plan, int side) {
   bool turns_wide_runs = feed.reading.transposed != t->outer && feed.fetch_bytes >= 16;
   double together = fmin((feed.reading.transposed ? rows : plan->bk) * raw,
                          turns_wide_runs ? LINE_BYTES / 2.0 : LINE_BYTES);
-  return elements * (0.064 / feed.reading.run + 1.37 * (raw + held) / LINE_BYTES +
-                     1.17 * raw / together + (feed.computes || raw != held ? 0.023 : 0));
+  return elements * ((g->a.window && !side ? 0.25 : 0.064) / feed.reading.run +
+                     1.37 * (raw + held) / LINE_BYTES + 1.17 * raw / together +
+                     (feed.computes || raw != held ? 0.023 : 0));
 }
 
 /* Two costs that hide all but a share of each other. */

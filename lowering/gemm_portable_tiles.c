@@ -84,7 +84,7 @@ static int sum_registers(const Gemm *g, const Plan *plan) {
          words(element_bytes(g->sum));
 }
 
-/* A computed run may also hold a scale, and one whose stride is symbolic an address. */
+/* A computed run may also hold a scale. */
 static int staged_registers(const Gemm *g, const Plan *plan) {
   const Tiling *t = plan->context;
   int registers = 0;
@@ -92,7 +92,7 @@ static int staged_registers(const Gemm *g, const Plan *plan) {
     Feed feed = t->feeds[side];
     int runs = feed_rows(g, plan, side) * plan->bk / feed.reading.run;
     registers += (int)ceil_divide(runs, PORTABLE_THREADS) *
-                 (words(feed.fetch_bytes) + feed.computes + !feed.has_constant_strides);
+                 (words(feed.fetch_bytes) + feed.computes + feed.index_registers);
   }
   return registers;
 }

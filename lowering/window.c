@@ -1,6 +1,13 @@
 #include "window.h"
 #include "dialects/product.h"
 
+Op *fusion_convolution(const Kernel *k) {
+  Op *op = op_body(k->fusion)->first;
+  while (op->kind != OP_CONVOLUTION)
+    op = op->next;
+  return op;
+}
+
 const Point *window_shape(Kernel *k, const Window *w) {
   Algebra *a = k->algebra;
   const Convolution *c = &w->c;

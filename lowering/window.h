@@ -56,6 +56,8 @@ typedef LIST(Bound) Bounds;
 
 /* window.c */
 
+/* The first in a fusion of that kind. */
+Op *fusion_convolution(const Kernel *k);
 const Point *window_shape(Kernel *k, const Window *w);
 /* The real point of a port, LHS, RHS or the result, at a virtual place. */
 const Point *window_point(Kernel *k, const Window *w, int port, const Point *place);

@@ -192,7 +192,7 @@ static bool gpu_encode(Device *device, const TensorMap *map, void *encoded) {
   if (!gpu->driver.encode_tiled)
     return diag_error(device->diag, map->loc, "the hip device has no tensor maps");
   uint64_t sizes[MAX_MAP_RANK], strides[MAX_MAP_RANK + 1] = {0};
-  uint32_t box[MAX_MAP_RANK], steps[MAX_MAP_RANK];
+  uint32_t box[MAX_MAP_RANK] = {0}, steps[MAX_MAP_RANK];
   for (int i = 0; i < map->rank; i++) {
     sizes[i] = (uint64_t)map->sizes[i];
     strides[i] = (uint64_t)map->strides[i] * (uint64_t)map->element_bytes;

@@ -16,6 +16,7 @@
 //   finish(batch, row, column, sums)     takes OUT_RUN columns of each product, and stores them
 //   A, B0, B1                   the operands, which are read in runs of RUN elements, along k or,
 //                               if TRANSPOSED, along the rows. For a run that starts inside:
+//   has(operand, batch, row, k)                       if it IS_GUARDED: false for a run of zeros
 //   prepare(operand, batch, row)                      a Fixed: the loads that no k changes
 //   fetch(operand, batch, row, k)                     a Fetched: the largest load
 //   make(operand, fixed, fetched, batch, row, k)      the Elements
@@ -40,6 +41,12 @@ template <class Problem, class Operand, int ROWS, bool WHOLE_ROWS> struct Feed {
 
   DEVICE bool has_row(int row) const { return WHOLE_ROWS || first_row + row < row_end; }
   DEVICE bool has_k(Int k) const { return Problem::WHOLE_STEPS || k < p.k(); }
+  DEVICE bool has(int row, Int k) const {
+    if constexpr (Operand::IS_GUARDED)
+      return has_row(row) & has_k(k) & p.has(Operand{}, batch, first_row + row, k);
+    else
+      return has_row(row) && has_k(k);
+  }
   // No sum that is stored comes from the rows past the edge, so any that exists can stand for them.
   DEVICE Int existing(int row) const { return has_row(row) ? first_row + row : 0; }
 
@@ -52,7 +59,7 @@ template <class Problem, class Operand, int ROWS, bool WHOLE_ROWS> struct Feed {
 
   DEVICE void fetch(Int first_k) {
     staged.fetch(
-        [&](int row, int k) { return has_row(row) && has_k(first_k + k); },
+        [&](int row, int k) { return has(row, first_k + k); },
         [&](int row, int k) { return p.fetch(Operand{}, batch, first_row + row, first_k + k); });
   }
 
