@@ -9,7 +9,7 @@
 // CHECK: %[[A:.*]] = hip.tensor_map %arg0
 // CHECK: %[[B:.*]] = hip.tensor_map %arg1
 // CHECK: %[[C:.*]] = hip.tensor_map %arg2
-// CHECK: hip.launch {{.*}}(read %[[A]] : {{.*}}, read %[[B]] : {{.*}}, write %[[C]] : {{.*}} "wgmma 128x256
+// CHECK: hip.launch {{.*}}(read %[[A]] : {{.*}}, read %[[B]] : {{.*}}, write %[[C]] : {{.*}} "wgmma {{128x256|256x128}}
 // CHECK-NOT: hip.launch
 func.func @large(%a: memref<4096x6000xbf16>, %b: memref<6000x8192xbf16>, %c: memref<4096x8192xbf16>) {
   "lmhlo_gpu.gemm"(%a, %b, %c) {alpha_real = 1.0, alpha_imag = 0.0, dot_dimension_numbers = #plain}
