@@ -197,6 +197,8 @@ static void make_plain(Module *m, Op *op) {
     close_reducer(m, op);
   } else if (op_is_indexing(op)) {
     close_regions(m, op);
+    if (op->kind == OP_REDUCE_WINDOW && op->result_count && !op_is_barrier(op))
+      reduce_whole_window(m, op);
   } else if (op->kind == OP_ATTENTION && op->result_count > 1) {
     drop_unused_results(m, op);
   } else if (op->kind == OP_CONCATENATE && op->result_count &&

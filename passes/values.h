@@ -58,6 +58,9 @@ Value *build_leaf(Builder *b, const Value *leaf);
  * and rewrites ops that no kernel takes as they stand. NULL after an error. */
 Sizes *tidy_function(Module *m, Op *function);
 
+/* Replaces a reduce_window by a reduce, if that is what it is. */
+void reduce_whole_window(Module *m, Op *op);
+
 /* Turns each attention whose `implementation` is COMPOSITE into plain ops. */
 bool expand_composite_attention(Module *m, Op *function);
 

@@ -86,6 +86,8 @@ bool branches_verify(Module *m, const Op *op) {
 }
 
 const char *control_unsupported(const Op *op) {
+  if (op_parent(op)->kind != OP_FUNC && !op_is_control(op_parent(op)))
+    return "it is inside a fusion, or the region of another op that is no loop or branch";
   for (int i = 0; i < op->result_count; i++)
     if (op->results[i].type->kind != TYPE_TENSOR || op->results[i].type->unranked)
       return "it carries something other than tensors of known ranks";

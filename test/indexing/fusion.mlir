@@ -1,5 +1,5 @@
 // RUN: gpu-opt %s --compile=target=gfx942 | FileCheck %s
-// RUN: for entry in lookup dead alive on_buffers; do \
+// RUN: for entry in lookup global dead alive on_buffers; do \
 // RUN:   gpu-run %s --entry=$entry --device=cpu --verify || exit 1; done
 
 #rows = #mhlo.gather<offset_dims = [1], collapsed_slice_dims = [0], start_index_map = [0],
@@ -19,6 +19,21 @@ func.func @lookup(%table: tensor<9x64xf32>, %i: tensor<70xi32>) -> tensor<70xf32
   %y = mhlo.reduce(%x init: %zero) applies mhlo.add across dimensions = [1]
       : (tensor<70x64xf32>, tensor<f32>) -> tensor<70xf32>
   return %y : tensor<70xf32>
+}
+
+// One window over whole dimensions is a reduction, which its user joins.
+// CHECK-LABEL: func @global
+// CHECK: hip.launch @{{.*}}reduc
+// CHECK-NOT: hip.launch
+func.func @global(%x: tensor<2x7x7x8xf32>, %start: tensor<f32>) -> tensor<2x1x1x8xf32> {
+  %sum = "mhlo.reduce_window"(%x, %start) ({
+  ^bb0(%a: tensor<f32>, %b: tensor<f32>):
+    %c = mhlo.add %a, %b : tensor<f32>
+    mhlo.return %c : tensor<f32>
+  }) {window_dimensions = array<i64: 1, 7, 7, 1>}
+      : (tensor<2x7x7x8xf32>, tensor<f32>) -> tensor<2x1x1x8xf32>
+  %y = mhlo.abs %sum : tensor<2x1x1x8xf32>
+  return %y : tensor<2x1x1x8xf32>
 }
 
 // Nothing else reads the product, so it is updated where it lies.
