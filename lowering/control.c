@@ -24,7 +24,7 @@ void nest_control_flow(Module *m, Op *function) {
   Op *outermost = NULL;
   FOR_EACH_OP_SAFELY (op, body) {
     if (op->kind == OP_BEGIN) {
-      Builder outside = builder_before(m, open == body ? op : outermost);
+      Builder outside = {m, body, open == body ? op : outermost, op->origin};
       Builder b = open == body ? outside : builder_at_end(m, open, op->origin);
       Op *control = build_host_control(&outside, &b, op);
       outermost = open == body ? control : outermost;

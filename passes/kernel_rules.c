@@ -295,7 +295,7 @@ static bool is_closed(const Op *reduce) {
 
 /* Its one indexing op gives all that it stores. */
 static bool is_indexing_kernel(OpList ops, Values outputs) {
-  const Op *last = ops.at[ops.count - 1];
+  const Op *last = ops.count ? ops.at[ops.count - 1] : NULL;
   for (size_t i = 0; i + 1 < ops.count; i++)
     if (op_fusion_kind(ops.at[i]) != FUSION_LOOP)
       return false;

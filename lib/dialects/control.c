@@ -2,12 +2,14 @@
 #include "dialects/control.h"
 #include "hooks.h"
 
+typedef LIST(Token) Tokens;
+
 /* The names stand for the arguments of both regions. */
-static bool parse_loop_region(Parser *p, OpState *state, const char *word, const Token *names) {
+static bool parse_loop_region(Parser *p, OpState *state, const char *word, Tokens names) {
   RegionArguments arguments = {0};
-  for (size_t i = 0; i < state->operands.count; i++) {
-    RegionArgument named = {names[i], NEW(&p->m->arena, BlockArgument, 1)};
-    named.argument->origin.loc = names[i].loc;
+  for (size_t i = 0; i < names.count; i++) {
+    RegionArgument named = {names.at[i], NEW(&p->m->arena, BlockArgument, 1)};
+    named.argument->origin.loc = names.at[i].loc;
     named.argument->value.type = state->operand_types.at[i];
     PUSH(&p->scratch, arguments, named);
   }
@@ -17,7 +19,7 @@ static bool parse_loop_region(Parser *p, OpState *state, const char *word, const
 /* while ::= `(` (name `=` operand),* `)` (`:` types)? (`attributes` dictionary)?
  *           `cond` region `do` region */
 static bool parse_while(Parser *p, OpState *state) {
-  LIST(Token) names = {0};
+  Tokens names = {0};
   bool ok = expect(p, '(');
   while (ok && list_continues(p, ')', names.count, &ok)) {
     PUSH(&p->scratch, names, p->token);
@@ -33,8 +35,7 @@ static bool parse_while(Parser *p, OpState *state) {
   for (size_t i = 0; i < names.count; i++)
     state_result(p, state, state->operand_types.at[i]);
   return (!accept_word(p, "attributes") || parse_attrs(p, state)) &&
-         parse_loop_region(p, state, "cond", names.at) &&
-         parse_loop_region(p, state, "do", names.at);
+         parse_loop_region(p, state, "cond", names) && parse_loop_region(p, state, "do", names);
 }
 
 /* The printer gives each region's arguments names of their own, which this form has no room for. */
@@ -112,11 +113,11 @@ static bool takes_word(Module *m, const Op *op) {
 static bool keeps_tensors(Module *m, const Op *begin, const Op *end) {
   Arena arena = arena_like(&m->arena);
   Map between = {0};
-  for (Op *op = begin->next; op != end; op = op->next)
+  for (Op *op = begin->next; op && op != end; op = op->next)
     for (Op *nested = op; nested; nested = op_next_within(nested, op))
       *map_slot_of(&arena, &between, nested) = nested;
   bool ok = true;
-  for (const Op *op = begin->next; ok && op != end; op = op->next)
+  for (const Op *op = begin->next; ok && op && op != end; op = op->next)
     for (int i = 0; i < op->result_count; i++)
       FOR_EACH_USE (use, &op->results[i])
         if (ok && use->value->type->kind == TYPE_TENSOR && !map_get_of(&between, use->user))

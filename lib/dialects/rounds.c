@@ -22,7 +22,8 @@ static Known evaluate(Evaluator *e, const Value *value) {
       !type_is_integral(value->type->element) || e->steps++ > MOST_STEPS)
     return result;
   if (!op)
-    return value_block(value)->region->op == e->loop ? e->carried[value->index] : result;
+    return e->carried && value_block(value)->region->op == e->loop ? e->carried[value->index]
+                                                                   : result;
   if (op->kind == OP_CONSTANT && op_attr(op, "value")->kind == ATTR_DENSE)
     return (Known){true,
                    bits_load(op_attr(op, "value")->data, element_bytes(value->type->element))};

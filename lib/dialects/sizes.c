@@ -1,5 +1,6 @@
 /* Walks a function in order, and joins the sizes that each op's shape check says are the same. */
 #include "dialects/sizes.h"
+#include "dialects/control.h"
 #include "dialects/forms.h"
 #include "dialects/indexing.h"
 #include "dialects/movement.h"
@@ -395,7 +396,7 @@ static bool visit(Sizes *sizes, Op *op) {
     op_info(op)->check_shapes(&sizes->check, op);
   for (int i = 0; i < op->result_count; i++)
     if (op->foreign || op->kind == OP_CALL || op_has(op, STRUCTURAL) ||
-        op->kind == OP_REAL_DYNAMIC_SLICE)
+        op->kind == OP_REAL_DYNAMIC_SLICE || op_is_control(op))
       make_sources(sizes, &op->results[i]);
     else if (!all_known(sizes, &op->results[i]))
       return op_error(sizes->check.m, op,
