@@ -58,9 +58,9 @@ static double line_share(const Input *input, int sharers, double users) {
 }
 
 /* The rows that the average tile multiplies. A ragged group's last one is half full on average, and
- * where a consumer has several slabs it skips those that are empty. */
+ * a cluster that shares it out skips the slabs that are empty. */
 static double multiplied_rows(const Gemm *g, const Plan *plan, double m) {
-  if (!g->scheduler->cuts_rows || !plan->ping_pong || plan->bm <= PANEL)
+  if (!g->scheduler->cuts_rows || plan->cluster.down == 1 || !plan->ping_pong || plan->bm <= PANEL)
     return MAX(plan->bm, PANEL);
   double rows = m / plan->cluster.down;
   return fmax(plan->bm * (rows + PANEL / 2.0) / (rows + plan->bm / 2.0), PANEL);
@@ -81,6 +81,8 @@ static double estimate_step(const Gemm *g, const Plan *plan, const Work *work) {
   double blocks = work->tiles / work->waves, down = ceil(e->m / plan->bm), across = ceil(n / bn);
   down = fmin(down, fmax(BAND * plan->cluster.down, blocks / across));
   across = fmax(fmin(across, blocks / down), 1);
+  /* Ragged groups put the blocks that need the same weights out of step. */
+  down = g->scheduler->cuts_rows ? 1 : down;
   double a_lines = lines_of(a, plan->bm, e->m, e->depth),
          b_lines = lines_of(b, plan->bn, n, e->depth);
   double own = a_lines * line_share(a, plan->cluster.across, 1) +

@@ -324,11 +324,12 @@ template <class Problem> struct HopperGemm {
       barrier_arrive(&shared.turn[consumer ^ 1]);
   }
 
-  // A group's last tile may have `rows` for fewer slabs. The others' sums are never stored.
+  // Where a cluster shares out a group's last rows, a tile may have `rows` for fewer slabs. The
+  // others' sums are never stored. A lone block that ran ahead would only lose the weights in L2.
   template <int COUNT = SLABS>
   DEVICE void sum_tile(Sums &sums, RingPosition<STAGES> &at, int steps, int consumer,
                        int rows) const {
-    if constexpr (Problem::CUTS_ROWS && COUNT > 1)
+    if constexpr (Problem::CUTS_ROWS && CLUSTER > Problem::ACROSS && COUNT > 1)
       if (rows <= 64 * (first_slab(consumer) + COUNT - 1))
         return sum_tile<COUNT - 1>(sums, at, steps, consumer, rows);
     int previous = 0;
