@@ -46,6 +46,16 @@ bool trace_load(Kernel *k, Value *value, const Point *point, Address *address) {
   return true;
 }
 
+static const Value *before_moves_and_gathers(const Value *value) {
+  while (value->op && (only_moves(value->op) || op_gathers(value->op)))
+    value = op_operand(value->op, 0);
+  return value;
+}
+
+bool lies_in_memory(const Value *value) {
+  return defined_by(before_moves_and_gathers(value), OP_TO_TENSOR);
+}
+
 const Point *scope_position(const Scope *s, const Value *value) {
   return map_get_of(&s->positions, value);
 }
@@ -102,8 +112,6 @@ static Code both(Scope *s, Code first, const char *form, Code second) {
                             first.text ? " && " : "", form, second.text);
   return (Code){text, first.varies || second.varies};
 }
-
-static Code emit_bits(Scope *s, Value *value, const Point *point);
 
 /* Each input is computed under a guard, which keeps its loads inside its buffers. */
 static Code emit_concatenate(Scope *s, const Op *op, const Point *point, bool as_bits) {
@@ -245,9 +253,7 @@ Value *follow_moves(Scope *s, Value *value, const Point **point) {
 
 /* Whether the value's bits come from memory or a bitcast, with no arithmetic on the way. */
 static bool has_given_bits(const Value *value, bool through_concatenate) {
-  while (value->op && (only_moves(value->op) || op_gathers(value->op)))
-    value = op_operand(value->op, 0);
-  const Op *op = value->op;
+  const Op *op = before_moves_and_gathers(value)->op;
   bool joins = op && op->kind == OP_CONCATENATE;
   for (int i = 0; joins && through_concatenate && i < op->operand_count; i++)
     joins = has_given_bits(op_operand(op, i), false);
@@ -274,8 +280,8 @@ static Code emit_given_bits(Scope *s, const Op *op, const Point *point) {
   return scope_let(s, type, "bits", code);
 }
 
-/* The value as it is stored. A way through float and back would change the bits of a NaN. */
-static Code emit_bits(Scope *s, Value *value, const Point *point) {
+/* A way through float and back would change the bits of a NaN. */
+Code emit_bits(Scope *s, Value *value, const Point *point) {
   Kernel *k = s->k;
   if (!has_given_bits(value, true) || !ints_product(value->type->shape) ||
       k->name_count > MOST_NAMES) {
@@ -296,8 +302,8 @@ static Code emit_op(Scope *s, Value *value, const Point *point) {
   const Op *op = value->op;
   const Type *element = value->type->element;
   Code code;
-  if (op->kind == OP_TO_TENSOR || op->kind == OP_BITCAST_CONVERT) {
-    code = emit_given_bits(s, op, point);
+  if (op->kind == OP_BITCAST_CONVERT || (!only_moves(op) && lies_in_memory(value))) {
+    code = emit_bits(s, value, point);
     return string_is(computed_type(k, element), stored_type(k, element))
                ? code
                : scope_let(s, computed_type(k, element), "v", widened(k, code));

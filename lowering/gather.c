@@ -1,16 +1,25 @@
 /* Points that depend on indices in memory. */
 #include "indexing.h"
 
-Code emit_start(Scope *s, const Op *op, const Slicing *slicing, int component, const Point *point) {
-  Algebra *a = s->k->algebra;
-  Value *starts = op_operand(op, slicing->starts + (slicing->scalar_starts ? component : 0));
+static Value *starts_of(const Op *op, const Slicing *slicing, int component) {
+  return op_operand(op, slicing->starts + (slicing->scalar_starts ? component : 0));
+}
+
+static const Point *place_of_start(Algebra *a, const Op *op, const Slicing *slicing, int component,
+                                   const Point *point) {
+  const Value *starts = starts_of(op, slicing, component);
   const Index *at[MAX_RANK] = {0};
   for (int i = 0; i < type_rank(starts->type); i++)
     at[i] = slicing->start_axes[i] < 0 ? index_constant(a, component)
                                        : point->at[slicing->start_axes[i]];
+  return point_create(a, at, starts->type->shape.count);
+}
+
+Code emit_start(Scope *s, const Op *op, const Slicing *slicing, int component, const Point *point) {
   kernel_include(s->k, "scalar");
   kernel_include(s->k, "starts");
-  return emit_value(s, starts, point_create(a, at, starts->type->shape.count));
+  return emit_value(s, starts_of(op, slicing, component),
+                    place_of_start(s->k->algebra, op, slicing, component, point));
 }
 
 /* A variable for a start, from which a slice of `length` stays within `size`. */
@@ -39,10 +48,36 @@ const Point *sliced_point(Scope *s, const Op *op, const Point *point) {
     const Index *length = axis.window < 0 ? index_constant(a, 1) : slices->at[axis.window];
     int along = MAX(axis.window, axis.batch);
     at[i] = along < 0 ? index_constant(a, 0) : point->at[along];
-    if (axis.component >= 0 && length != shape->at[i])
-      at[i] = index_add(
-          a, at[i],
-          clamp_start(s, emit_start(s, op, &slicing, axis.component, point), shape->at[i], length));
+    if (axis.component < 0 || length == shape->at[i])
+      continue;
+    Start start = {
+        clamp_start(s, emit_start(s, op, &slicing, axis.component, point), shape->at[i], length),
+        index_add(a, index_subtract(a, shape->at[i], length), index_constant(a, 1)),
+        place_of_start(a, op, &slicing, axis.component, point)};
+    PUSH(k->arena, s->starts, start);
+    at[i] = index_add(a, at[i], start.variable);
   }
   return point_create(a, at, shape->rank);
+}
+
+Address trace_gathered(Scope *s, Value *value, const Point *point) {
+  Address address;
+  while (!trace_load(s->k, value, point, &address)) {
+    const Op *gather = follow_moves(s, value, &point)->op;
+    point = sliced_point(s, gather, point);
+    value = op_operand(gather, 0);
+  }
+  return address;
+}
+
+bool trace_slice(Scope *s, Value *value, const Point *point, const Point *axes, Address *address) {
+  if (!lies_in_memory(value))
+    return false;
+  *address = trace_gathered(s, value, point);
+  for (const Start *start = s->starts.at; start < s->starts.at + s->starts.count; start++)
+    for (size_t i = 0; i < start->place->rank * axes->rank; i++)
+      if (index_depends_on(s->k->algebra, start->place->at[i / axes->rank],
+                           axes->at[i % axes->rank]))
+        return false;
+  return true;
 }

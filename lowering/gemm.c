@@ -76,10 +76,12 @@ static bool split_strides(const Gemm *g, Address address, Axes axes, Matrix *mat
 
 bool operand_matrix(const Gemm *g, Operand operand, Matrix *matrix) {
   Axes axes = axes_create(g, group_size(g, operand, operand.rows), g->depth);
+  const Index *all[] = {axes.batch, axes.row, axes.column};
   Address address;
   return !operand_is_guarded(operand) &&
-         trace_load(g->k, operand.value,
-                    operand_point(g, operand, axes.batch, axes.row, axes.column), &address) &&
+         trace_slice(scope_create(g->k, NULL, 1), operand.value,
+                     operand_point(g, operand, axes.batch, axes.row, axes.column),
+                     point_create(g->k->algebra, all, COUNT_OF(all)), &address) &&
          split_strides(g, address, axes, matrix);
 }
 

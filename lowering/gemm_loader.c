@@ -41,10 +41,17 @@ static const char *bounds_code(Scope *s, Bounds bounds) {
   return text_string(&code);
 }
 
+/* A read of a buffer, or a gather from one. */
+typedef struct Load {
+  Value *value;
+  const Point *point;
+  Address address; /* It may have no buffer. */
+} Load;
+
 typedef struct Search {
   Scope *s;
   Map seen;
-  Address largest;
+  Load largest;
   double bytes;
 } Search;
 
@@ -56,10 +63,10 @@ static void search_loads(Search *search, Value *value, const Point *point) {
   if (*slot || !op)
     return;
   *slot = search;
-  if (op->kind == OP_TO_TENSOR) {
+  if (lies_in_memory(value)) {
     double bytes = typical_count(k, value) * (double)element_bytes(value->type->element);
     if (bytes > search->bytes) {
-      search->largest = address_of(k, op_operand(op, 0), point);
+      search->largest = (Load){value, point, trace_gathered(search->s, value, point)};
       search->bytes = bytes;
     }
   } else if (op_has(op, ELEMENTWISE)) {
@@ -69,17 +76,18 @@ static void search_loads(Search *search, Value *value, const Point *point) {
   }
 }
 
-/* The load from the largest buffer that the value is computed from. It may have no buffer. */
-static Address largest_load(Kernel *k, Value *value, const Point *point) {
-  Search search = {scope_create(k, NULL, 1)};
+/* The largest load that the value is computed from, for the lanes of `s`, which gains no code. */
+static Load largest_load(const Scope *s, Value *value, const Point *point) {
+  Search search = {scope_beside(s)};
   search_loads(&search, value, point);
   return search.largest;
 }
 
 /* What that buffer holds, or the gemm's element if there is none. */
 static const Type *raw_type(const Gemm *g, Operand operand, const Index *rows) {
-  Place place = loader_place(g, scope_create(g->k, NULL, 1), operand, rows, (Reading){false, 1});
-  Value *buffer = largest_load(g->k, operand.value, place.point).buffer;
+  Scope *s = scope_create(g->k, NULL, 1);
+  Place place = loader_place(g, s, operand, rows, (Reading){false, 1});
+  Value *buffer = largest_load(s, operand.value, place.point).address.buffer;
   return buffer ? buffer->type->element : g->element;
 }
 
@@ -87,7 +95,7 @@ static const Type *raw_type(const Gemm *g, Operand operand, const Index *rows) {
 static int64_t run_access(const Gemm *g, Operand operand, const Index *rows, Reading reading) {
   Scope *s = scope_create(g->k, NULL, reading.run);
   Place place = loader_place(g, s, operand, rows, reading);
-  Address address = largest_load(g->k, operand.value, place.point);
+  Address address = largest_load(s, operand.value, place.point).address;
   const Index *first;
   int64_t bytes;
   return address.buffer && lanes_agree(s, place.bounds) &&
@@ -104,8 +112,9 @@ static bool lies_along_rows(const Gemm *g, Operand operand) {
   const Index *places[][2] = {{zero, zero}, {one, zero}, {zero, one}};
   double distances[3];
   for (int i = 0; i < 3; i++) {
-    Address address = largest_load(g->k, operand.value,
-                                   operand_point(g, operand, zero, places[i][0], places[i][1]));
+    Address address = largest_load(scope_create(g->k, NULL, 1), operand.value,
+                                   operand_point(g, operand, zero, places[i][0], places[i][1]))
+                          .address;
     if (!address.buffer)
       return false;
     distances[i] = typical_size(address.offset);
@@ -148,16 +157,16 @@ static bool has_symbol(const Index *index) {
 
 Feed choose_feed(const Gemm *g, Operand operand, const Index *rows) {
   Reading reading = choose_reading(g, operand, rows);
-  Place place = loader_place(g, scope_create(g->k, NULL, reading.run), operand, rows, reading);
-  Address largest = largest_load(g->k, operand.value, place.point), plain;
-  return (Feed){reading, largest.buffer && !trace_load(g->k, operand.value, place.point, &plain),
+  Scope *s = scope_create(g->k, NULL, reading.run);
+  Place place = loader_place(g, s, operand, rows, reading);
+  Address largest = largest_load(s, operand.value, place.point).address;
+  return (Feed){reading, largest.buffer && !lies_in_memory(operand.value),
                 (!largest.buffer || has_symbol(largest.offset)) + 2 * (place.bounds.count > 0),
                 reading.run * (int)element_bytes(raw_type(g, operand, rows))};
 }
 
-/* How make() comes by its loads. */
+/* How make() comes by its other loads. */
 typedef struct Sources {
-  Address fetched;
   const Index *k, *lane_of_k;
   Scope *prepare;
   Text members; /* Of Fixed. */
@@ -167,10 +176,6 @@ typedef struct Sources {
 static bool take_load(Scope *s, Address address, Code *code) {
   Sources *sources = s->context;
   Kernel *k = s->k;
-  if (address.buffer == sources->fetched.buffer && address.offset == sources->fetched.offset) {
-    *code = lane_code(s, "fetched");
-    return true;
-  }
   if (sources->is_guarded || index_depends_on(k->algebra, address.offset, sources->k) ||
       index_depends_on(k->algebra, address.offset, sources->lane_of_k))
     return false;
@@ -187,16 +192,12 @@ void define_feed(const Gemm *g, const char *name, Operand operand, const Index *
   Kernel *k = g->k;
   Feed feed = choose_feed(g, operand, rows);
   Reading reading = feed.reading;
-  Scope *prepare = scope_create(k, NULL, reading.run), *fetch = scope_create(k, NULL, reading.run),
-        *make = scope_create(k, NULL, reading.run);
-  prepare->lane = make->lane = fetch->lane;
+  Scope *fetch = scope_create(k, NULL, reading.run), *prepare = scope_beside(fetch),
+        *make = scope_beside(fetch);
   Place place = loader_place(g, fetch, operand, rows, reading);
-  Sources sources = {largest_load(k, operand.value, place.point),
-                     place.k,
-                     reading.transposed ? place.k : fetch->lane,
-                     prepare,
-                     {k->arena},
-                     place.bounds.count};
+  Load fetched = largest_load(fetch, operand.value, place.point);
+  Sources sources = {
+      place.k, reading.transposed ? place.k : fetch->lane, prepare, {k->arena}, place.bounds.count};
   const char *raw = stored_type(k, raw_type(g, operand, rows));
   text_printf(&prepare->before, "%s::Fixed fixed;\n", name);
   text_append(&prepare->after, "return fixed;\n");
@@ -204,8 +205,9 @@ void define_feed(const Gemm *g, const char *name, Operand operand, const Index *
     const char *inside = bounds_code(make, place.bounds);
     text_printf(&make->before, "if (!(%s)) return {};\n", inside);
   }
-  if (sources.fetched.buffer) {
-    scope_return(fetch, raw, emit_load(fetch, sources.fetched));
+  if (fetched.value) {
+    scope_return(fetch, raw, emit_bits(fetch, fetched.value, fetched.point));
+    scope_remember(make, fetched.value->op, fetched.point, lane_code(make, "fetched"));
     make->intercept = take_load;
     make->context = &sources;
     emit_operand(make, operand.value, place.point, g->element);

@@ -25,9 +25,35 @@ static bool map_at(const Gemm *g, Operand operand, const Index *rows, const Inde
                      &mapped->boxed);
 }
 
+/* Such as one layer of stacked weights, or the expert that each batch picks. */
+static bool map_slices(const Gemm *g, Operand operand, const Index *rows, bool transposed,
+                       Mapped *mapped) {
+  Kernel *k = g->k;
+  Algebra *a = k->algebra;
+  Scope *s = scope_create(k, NULL, 1);
+  *mapped = (Mapped){.inner_batches = g->batches, .transposed = transposed, .start = s};
+  int row = !transposed, column = transposed;
+  const Index *axes[4] = {[3] = index_constant(a, 0)},
+              *sizes[4] = {[2] = g->batches, index_constant(a, 1)};
+  sizes[row] = rows, sizes[column] = g->depth;
+  for (int i = 0; i < 3; i++)
+    axes[i] = index_variable(a, "batch", sizes[i], 1);
+  Address address;
+  if (!trace_slice(s, operand.value, operand_point(g, operand, axes[2], axes[row], axes[column]),
+                   point_create(a, axes, 2), &address))
+    return false;
+  /* A second start stays in the offset, which is then refused. */
+  for (const Start *start = s->starts.at; start < s->starts.at + s->starts.count; start++)
+    if (index_depends_on(a, address.offset, start->variable))
+      axes[3] = start->variable, sizes[3] = start->choices;
+  text_printf(&s->after, "return %s;\n", index_code(s, axes[3]).text);
+  return fits_int(sizes[3]) && box_address(k, address, point_create(a, axes, 4),
+                                           point_create(a, sizes, 4), 2, &mapped->boxed);
+}
+
 static bool map_batches(const Gemm *g, Operand operand, const Index *rows, const Index *columns,
                         bool transposed, Mapped *mapped) {
-  mapped->transposed = transposed;
+  *mapped = (Mapped){.transposed = transposed};
   for (size_t cut = 0; cut < MAX(operand.batch.count, 1); cut++)
     if (map_at(g, operand, rows, columns, cut, mapped))
       return true;
@@ -35,8 +61,11 @@ static bool map_batches(const Gemm *g, Operand operand, const Index *rows, const
 }
 
 bool map_operand(const Gemm *g, Operand operand, const Index *rows, Mapped *mapped) {
-  return !operand_is_guarded(operand) && (map_batches(g, operand, rows, g->depth, false, mapped) ||
-                                          map_batches(g, operand, rows, g->depth, true, mapped));
+  for (int transposed = 0; !operand_is_guarded(operand) && transposed < 2; transposed++)
+    if (map_batches(g, operand, rows, g->depth, transposed, mapped) ||
+        (!operand.window && map_slices(g, operand, rows, transposed, mapped)))
+      return true;
+  return false;
 }
 
 /* A TMA store stops at the end of a row only to the nearest 16 bytes. */
@@ -50,7 +79,11 @@ const char *mapped_code(const Gemm *g, const Mapped *mapped, int rows, Access ac
   const char *map = box_parameter(
       k, boxed, INTS(128 / element_bytes(boxed->buffer->type->element), rows, 1, 1), access);
   const char *inner = "batch", *outer = "0";
-  if (mapped->inner_batches != g->batches && !index_is(mapped->inner_batches, 1)) {
+  if (mapped->start) {
+    const char *name = kernel_name(k, "start");
+    scope_define(mapped->start, format(k->arena, "int %s(int batch)", name));
+    outer = format(k->arena, "%s(batch)", name);
+  } else if (mapped->inner_batches != g->batches && !index_is(mapped->inner_batches, 1)) {
     const char *count = index_code(scope_create(k, NULL, 1), mapped->inner_batches).text;
     inner = format(k->arena, "batch %% int(%s)", count);
     outer = format(k->arena, "batch / int(%s)", count);

@@ -4,11 +4,13 @@
 #include "gemm.h"
 #include "tensor_map.h"
 
-/* Matrices as a map of rank 4, whose two outer axes together count the batch. */
+/* Matrices as a map of rank 4, whose two outer axes together count the batch. If they are slices
+ * of a buffer, the last axis counts a start instead. */
 typedef struct Mapped {
   Boxed boxed;
   const Index *inner_batches;
-  bool transposed; /* The contiguous axis is the rows. */
+  bool transposed;    /* The contiguous axis is the rows. */
+  const Scope *start; /* Returns that, for `batch`. */
 } Mapped;
 
 /* These return whether TMA can reach the matrices where they are. */

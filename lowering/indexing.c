@@ -43,12 +43,6 @@ bool launch_points(Kernel *k, const char *name, Value *space, PointCode *emit, c
                   .threads = INDEXING_THREADS});
 }
 
-Scope *scope_beside(const Scope *s) {
-  Scope *beside = scope_create(s->k, NULL, s->run);
-  beside->lane = s->lane;
-  return beside;
-}
-
 int declare_record(Kernel *k, const char *name, Types elements) {
   int64_t widest = 4;
   for (size_t i = 0; i < elements.count; i++)

@@ -22,8 +22,6 @@ typedef void PointCode(Scope *s, const Point *point, const Op *op);
 /* Launches a thread for each run of points of `space`, in the order that the op's first result has
  * in memory. */
 bool launch_points(Kernel *k, const char *name, Value *space, PointCode *emit, const Op *op);
-/* A scope for the lanes of `s`, to be nested in it. It knows nothing of what others compute. */
-Scope *scope_beside(const Scope *s);
 
 /* Declares `name`, with a member aN for each type, and returns a bound on its bytes. */
 int declare_record(Kernel *k, const char *name, Types elements);

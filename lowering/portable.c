@@ -30,13 +30,12 @@ static void return_converted(Scope *s, const char *function, const char *type, C
 void emit_operand(Scope *s, Value *value, const Point *point, const Type *element) {
   Kernel *k = s->k;
   const Type *own = value->type->element;
-  Address address;
-  bool is_load = trace_load(k, value, point, &address);
+  bool is_load = lies_in_memory(value);
   bool to_half = element->format && element->format->bits == 16;
   if (is_load && own == element) {
-    scope_return(s, "Element", emit_load(s, address));
+    scope_return(s, "Element", emit_bits(s, value, point));
   } else if (is_load && to_half && own->format && own->format->bits == 8) {
-    return_converted(s, "widen_run", stored_type(k, own), emit_load(s, address));
+    return_converted(s, "widen_run", stored_type(k, own), emit_bits(s, value, point));
   } else if (to_half && string_is(computed_type(k, own), "float")) {
     Code code = own == element ? emit_stored(s, value, point) : emit_value(s, value, point);
     return_converted(s, "narrow_run", code.narrow ? "Element" : "float", code);

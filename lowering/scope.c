@@ -15,6 +15,12 @@ Scope *scope_create(Kernel *k, Scope *outer, int run) {
   return s;
 }
 
+Scope *scope_beside(const Scope *s) {
+  Scope *beside = scope_create(s->k, NULL, s->run);
+  beside->lane = s->lane;
+  return beside;
+}
+
 static void append_lines(Text *out, const Text *lines, int indent) {
   for (size_t at = 0, length; at < lines->length; at += length + 1) {
     length =

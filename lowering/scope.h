@@ -20,6 +20,13 @@ typedef struct Address {
   const Index *offset;
 } Address;
 
+/* Where a slice begins along one dimension, as a kernel reads it from memory. */
+typedef struct Start {
+  const Index *variable;
+  const Index *choices; /* How many values it can have. */
+  const Point *place;   /* Among the starts. */
+} Start;
+
 struct Scope;
 typedef bool Intercept(struct Scope *s, Address address, Code *code);
 
@@ -30,6 +37,7 @@ typedef struct Scope {
   const Index *lane;
   Text before, inside, after;
   Map known, positions;
+  LIST(Start) starts;
   Code guard; /* If set, loads happen only where it holds. */
   /* Optional. Gets the first chance at each load that has no guard. */
   Intercept *intercept;
@@ -37,6 +45,8 @@ typedef struct Scope {
 } Scope;
 
 Scope *scope_create(Kernel *k, Scope *outer, int run);
+/* A scope for the lanes of `s`, which knows nothing of what others compute. */
+Scope *scope_beside(const Scope *s);
 /* Appends the scope's statements. */
 void scope_finish(const Scope *s, Text *out, int indent);
 /* Appends `head { statements of inner }` to the code before the lanes of `s`. */
@@ -75,9 +85,17 @@ void emit_store(Scope *s, Address address, Code value, const char *condition);
 Code emit_value(Scope *s, Value *value, const Point *point);
 /* The same for a store, which will do the rounding. What is only moved stays narrow. */
 Code emit_stored(Scope *s, Value *value, const Point *point);
+/* The value as it is stored. */
+Code emit_bits(Scope *s, Value *value, const Point *point);
 Code widened(Kernel *k, Code stored);
 /* Follows a value that is only moved back to its buffer. */
 bool trace_load(Kernel *k, Value *value, const Point *point, Address *address);
+/* Whether the value is only moved and gathered from a buffer. */
+bool lies_in_memory(const Value *value);
+/* Follows such a value back. The address depends on starts, which the scope reads. */
+Address trace_gathered(Scope *s, Value *value, const Point *point);
+/* The same for any value. False unless it lies in memory, at starts that none of `axes` changes. */
+bool trace_slice(Scope *s, Value *value, const Point *point, const Point *axes, Address *address);
 
 /* Says that the code stands for a product's or reduction's result at this point. */
 void scope_bind(Scope *s, Value *value, const Point *point, Code code);

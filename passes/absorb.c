@@ -45,27 +45,55 @@ static bool can_widen_for(const Graph *g, const Use *use) {
   return true;
 }
 
+static bool use_is_start(const Use *use) { return op_gathers(use->user) && use_index(use); }
+
+static bool takes_whole_rows(const Op *gather) {
+  Slicing slicing = slicing_of(gather);
+  int last = slicing.rank - 1, window = last < 0 ? -1 : slicing.axes[last].window;
+  return window >= 0 &&
+         gather->results->type->shape.at[window] == operand_type(gather, 0)->shape.at[last];
+}
+
+/* Loading it slowly costs less than a launch that copies it. */
+static bool is_small(const Value *value) { return estimated_bytes(value) <= LAUNCH_BYTES / 16; }
+
+/* What computes a gather's source is better done in the gather's own kernel, for the slices alone.
+ */
+static const char *check_gathered_operand(Module *m, const Op *op) {
+  for (int depth = 0; op && op_is_loop_kind(op); op = op_operand(op, 0)->op) {
+    if (op_gathers(op) && !takes_whole_rows(op) && !is_small(op->results))
+      return "its slices are not whole rows, and the product would load them slowly";
+    if (depth++ > MAX_VIEW_DEPTH ||
+        (!op_gathers(op) && (op_is_broadcast(op) || !view_keeps_strides(m, op))))
+      return "a product gathers only from what is in memory";
+  }
+  return NULL;
+}
+
 static const char *check_gemm_input(Graph *g, Node *node, const Cluster *cluster) {
   const Op *op = node->op;
   bool escapes = node->feeds_product = node->widens = false;
   if (op->kind == OP_REDUCE)
     return "a product and a reduction cannot share a kernel";
-  if (op_gathers(op))
-    return "a product's kernel follows no indices from memory";
+  if (op_gathers(op) && !kernel_can_gather(cluster->hero))
+    return "the kernel of a convolution, an attention or a grouped gemm follows no indices";
   FOR_EACH_USE (use, op->results) {
     const Node *user = node_of(g, use->user);
     escapes |= user->cluster != cluster;
     bool feeds = use_is_matrix(use) || user->feeds_product;
-    if (user->cluster != cluster || !(feeds || user->widens))
+    if (user->cluster != cluster || !(feeds || user->widens) || use_is_start(use))
       continue;
+    const char *reason = op_gathers(op) ? check_gathered_operand(g->m, op) : NULL;
+    if (reason)
+      return reason;
     if (feeds ? op_widens(op) && can_widen_for(g, use) : op_helps_widen(op)) {
       node->widens = true;
       continue;
     }
     node->feeds_product = true;
     if (!feeds || !view_can_feed(g->m, op, use))
-      return "a product reads its operands from memory, through views alone";
-    if (!view_keeps_strides(g->m, op) && estimated_bytes(op->results) > LAUNCH_BYTES / 16)
+      return "a product reads its operands from memory, through views and gathers alone";
+    if (op_is_view(op) && !view_keeps_strides(g->m, op) && !is_small(op->results))
       return "strides cannot express this view, and the product would load slowly through it";
   }
   return escapes ? "a product's kernel stores only what depends on the product" : NULL;

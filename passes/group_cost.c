@@ -196,11 +196,20 @@ static Estimate estimate_product(const Op *product, double m, double n, double k
   return e;
 }
 
+static bool holds_gather(const Op *fusion) {
+  FOR_EACH_OP (op, op_body(fusion))
+    if (op_gathers(op))
+      return true;
+  return false;
+}
+
 const char *describe_kernel(Module *m, Op *kernel, Text *kind, Estimate *estimate) {
   const Op *product = lone_product(kernel);
   Product roles = product_of(m, product);
   if (roles.batch[LHS].count || roles.batch[RHS].count || roles.contracting[LHS].count != 1)
     return "it has batches, or does not contract exactly one dimension";
+  if (kernel != product && holds_gather(kernel))
+    return "its kernel follows indices from memory";
   double rows = size_along(operand_type(product, LHS), roles.free[LHS]),
          columns = size_along(operand_type(product, RHS), roles.free[RHS]),
          depth = size_along(operand_type(product, LHS), roles.contracting[LHS]);

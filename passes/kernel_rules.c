@@ -196,9 +196,13 @@ const char *check_epilogue_op(Op *op, int fresh) {
   return NULL;
 }
 
+bool kernel_can_gather(const Op *hero) {
+  return op_fusion_kind(hero) == FUSION_GEMM && hero->kind != OP_GROUPED_GEMM;
+}
+
 bool view_can_feed(Module *m, const Op *view, const Use *use) {
   if (!op_is_view(view) || !op_is_broadcast(view))
-    return op_is_view(view);
+    return op_is_view(view) || op_gathers(view);
   if (!use_is_matrix(use) || op_fusion_kind(use->user) == FUSION_CONVOLUTION)
     return false;
   Ints batch = use->user->kind == OP_ATTENTION ? ints_intern(m, INTS(BATCH, HEAD))
@@ -263,14 +267,17 @@ static bool holds_groups(Module *m, Sizes *sizes, OpList ops) {
 
 static bool is_matrix_kernel(Module *m, Sizes *sizes, OpList ops, Values outputs) {
   bool grouped = holds_groups(m, sizes, ops);
+  bool gathers = false, can_gather = !grouped;
   clear_numbers(ops);
   for (size_t i = 0; i < ops.count; i++) {
     Op *op = ops.at[i];
-    if (op->kind == OP_REDUCE || op_gathers(op) || op_is_indexing(op) ||
+    gathers |= op_gathers(op);
+    if (op->kind == OP_REDUCE || op_is_indexing(op) ||
         check_epilogue_op(op, FIRST_FRESH_PATH + (int)i))
       return false;
     if (!op_takes_matrices(op))
       continue;
+    can_gather &= kernel_can_gather(op);
     if (grouped && !op_is_product(op))
       return false;
     if (grouped)
@@ -282,7 +289,7 @@ static bool is_matrix_kernel(Module *m, Sizes *sizes, OpList ops, Values outputs
   for (size_t i = 0; i < outputs.count; i++)
     if (!outputs.at[i]->op || !outputs.at[i]->number)
       return false;
-  return true;
+  return can_gather || !gathers;
 }
 
 static bool is_closed(const Op *reduce) {

@@ -28,8 +28,9 @@ const char *check_reduction(Module *m, Sizes *sizes, OpList ops, Values outputs)
 enum { PRODUCT_PATH = 1, FIRST_FRESH_PATH = PRODUCT_PATH + MAX_GEMM_GROUPS };
 void start_paths(Op *product);
 const char *check_epilogue_op(Op *op, int fresh);
-/* Whether `view` can stand between a load and this use of a matrix, or of such a view.
- */
+/* Whether the kernel of this product, convolution or attention may hold gathers. */
+bool kernel_can_gather(const Op *hero);
+/* Whether a view or a gather can stand between a load and this use of a matrix, or of another. */
 bool view_can_feed(Module *m, const Op *view, const Use *use);
 /* Whether two products can share a main loop. */
 bool products_can_pair(Module *m, Sizes *sizes, const Op *a, const Op *b);

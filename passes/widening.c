@@ -61,7 +61,7 @@ bool op_is_widening_step(const Op *op) {
 bool op_widens(const Op *op) { return op_is_widening_step(op) && comes_from_narrow(op); }
 
 bool op_helps_widen(const Op *op) {
-  return op_is_view(op) ||
+  return op_is_view(op) || op_gathers(op) ||
          (op->kind == OP_CONVERT ? step_source(op) != NULL : comes_from_narrow(op));
 }
 

@@ -1,4 +1,4 @@
-"""Prints a function of random gathers, scatters, windows, scans and sorts, for gpu-run --verify.
+"""Prints a function of random gathers, scatters, windows, sorts or products, for gpu-run --verify.
 
 indexing_cases.py KIND FIRST:LAST takes one case for each seed. KIND `models` needs no seeds.
 """
@@ -221,6 +221,76 @@ def sorts(f, r):
         add_top_k(f, r.choice(ORDERED), [3, shape[dimension]], k)
 
 
+def picked(f, r, shape, element, way):
+    """A tensor of this shape, which is read from a larger one at starts in memory."""
+    result, axis = tensor(shape, element), r.randrange(len(shape))
+    if way == "plain":
+        return f.argument(shape, element)
+    if way == "gather":
+        source = [r.choice([1, 3, 50]) if i == axis else n for i, n in enumerate(shape)]
+        names = "offset_dims collapsed_slice_dims start_index_map index_vector_dim"
+        lists = [[i for i in range(len(shape)) if i != axis], [axis], [axis], 1]
+        sizes = listed([1 if i == axis else n for i, n in enumerate(shape)])
+        attributes = f"dimension_numbers = {record('gather', names, lists)}, slice_sizes = {sizes}"
+        inner = picked(f, r, source, element, r.choice(["plain", "plain", "layer"]))
+        starts = f.starts([shape[axis]], "i32", source[axis])
+        return f.op("mhlo.gather", [inner, starts], [result], attributes)[0]
+    sizes = [1, *shape]
+    source = [3, *shape] if way == "layer" else [n + r.choice([0, 0, 5, 8]) for n in sizes]
+    operands = [f.argument(source, element), *(f.starts([], "i32", 6) for _ in sizes)]
+    attributes = f"slice_sizes = {listed(sizes)}"
+    part = f.op("mhlo.dynamic_slice", operands, [tensor(sizes, element)], attributes)
+    return f.op("mhlo.reshape", part, [result])[0]
+
+
+WAYS = ["plain", "gather", "gather", "layer", "layer", "window"]
+
+
+def with_vector(f, r, name, x, shape, element, axis):
+    """Applies a picked scale or bias along an axis."""
+    vector = picked(f, r, [shape[axis]], element, r.choice(WAYS))
+    attributes = f"broadcast_dimensions = {listed([axis])}"
+    wide = f.op("mhlo.broadcast_in_dim", [vector], [f.types[x]], attributes)
+    return f.op(f"mhlo.{name}", [x, *wide], [f.types[x]])[0]
+
+
+def add_product(f, r, element, batch, sizes, ways, quantised=None):
+    (m, n, k), operands, contracted = sizes, [], []
+    for side, (rows, way) in enumerate(zip((m, n), ways, strict=True)):
+        along = r.randrange(2)
+        shape = batch + ([rows, k] if along else [k, rows])
+        x = picked(f, r, shape, quantised if side and quantised else element, way)
+        if side and quantised:
+            (x,) = f.op("mhlo.convert", [x], [tensor(shape, element)])
+            x = with_vector(f, r, "multiply", x, shape, element, len(batch) + r.randrange(2))
+        operands.append(x)
+        contracted.append([len(batch) + along])
+    names = " ".join(
+        f"{side}_{role}_dimensions"
+        for role in ("batching", "contracting")
+        for side in ("lhs", "rhs")
+    )
+    numbers = record("dot", names, [list(range(len(batch)))] * 2 + contracted)
+    shape = [*batch, m, n]
+    (y,) = f.op(
+        "mhlo.dot_general", operands, [tensor(shape, element)], f"dot_dimension_numbers = {numbers}"
+    )
+    f.results.append(with_vector(f, r, "add", y, shape, element, len(shape) - 1))
+
+
+def products(f, r):
+    element = r.choice(["f16", "bf16", "bf16", "f32", "i8"])
+    sizes = [r.choice([1, 7, 24, 64, 136, 256]) for _ in "mnk"]
+    quantised = r.choice([None, None, "i8", "f8E4M3FN"]) if element in ("bf16", "f32") else None
+    add_product(f, r, element, r.choice([[], [], [3]]), sizes, r.choices(WAYS, k=2), quantised)
+
+
+def wgmma_products(f, r):
+    """Large enough for the Hopper family."""
+    sizes = [r.choice([520, 1024, 1100]) for _ in "mnk"]
+    add_product(f, r, r.choice(["f16", "i8"]), r.choice([[], [3]]), sizes, r.choices(WAYS, k=2))
+
+
 def models(f):
     """The sizes that models have."""
     rows = [[1], [0], [], [], [0], 1]
@@ -233,6 +303,8 @@ def models(f):
     add_scan(f, "f32", "add", [4, 131072], 1)
     add_sort(f, ["f32", "i32"], "GT", [4, 131072], 1)
     add_top_k(f, "bf16", [4096, 64], 8)
+    for rows in (1, 2048):
+        add_product(f, random.Random(0), "bf16", [], [rows, 2048, 1024], ["plain", "layer"])
 
 
 if __name__ == "__main__":

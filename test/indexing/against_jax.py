@@ -1,5 +1,5 @@
 # RUN: %jax %s --devices=ref
-# RUN: %jax %s --devices=cpu --only='donat|nested'
+# RUN: %jax %s --devices=cpu --only='donat|nested|any_number'
 # REQUIRES: jax
 """Gathers, scatters, windows, sorts and control flow give JAX's results.
 
@@ -93,6 +93,25 @@ def recurrence():
     return Program(jax.value_and_grad(f), (normal(16, 16) / 4, normal(4, 16), normal(9, 4, 16)))
 
 
+def stacked_layers(shapes=None):
+    def f(stacked, x):
+        def layer(x, p):
+            gate, up, bias, down, scale, experts = p
+            x += (jax.nn.silu(x @ gate) * (x @ up + bias)) @ (down * scale)
+            return jnp.tanh(jnp.einsum("td,tdf->tf", x, experts[x.argmax(1) % 4])), None
+
+        return lax.scan(layer, x, stacked)[0], lax.dynamic_slice_in_dim(x, x.argmax() % 3, 2) @ x.T
+
+    w = normal(3, 16, 24) / 4
+    quantised = (normal(3, 24, 16) * 30).astype(np.int8), normal(3, 16) / 200
+    stacked = (w, w[::-1], normal(3, 24), *quantised, normal(3, 4, 16, 16) / 4)
+    return Program(f, (stacked, normal(5, 16)), shapes)
+
+
+def any_number_of_stacked_layers():
+    return stacked_layers(("l, ...", "t + 2, 16"))
+
+
 def nested_loops():
     def f(x, y):
         z = jnp.exp(y)
@@ -152,6 +171,7 @@ def symbolic():
 main(
     [
         *(gathers, scatters, windows, scans, sorts),
+        *(stacked_layers, any_number_of_stacked_layers),
         *(recurrence, nested_loops, branches, donations, symbolic),
     ]
 )

@@ -74,7 +74,7 @@ for weights in [
     f = Function()
     ir = f.text(f.dot(f.argument(M, K), weights(f)))
     assert kernels(ir, "--fuse")[-1] == ["dot_general"], ir
-    assert "through views alone" in remarks(ir, "--fuse=remarks")
+    assert "through views and gathers alone" in remarks(ir, "--fuse=remarks")
 
 # What narrows the weights is not repeated for each tile, and neither is a chain that is stored.
 f = Function()

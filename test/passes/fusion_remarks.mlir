@@ -135,7 +135,7 @@ func.func @across_a_call(%x: tensor<8xf32>) -> tensor<8xf32> {
 
 func.func @prologue(
     %x: tensor<8x8xf32>, %w: tensor<8x8xf32>, %c: tensor<8x8xf32>) -> tensor<8x8xf32> {
-  // expected-remark@+1 {{a product reads its operands from memory, through views alone}}
+  // expected-remark@+1 {{a product reads its operands from memory, through views and gathers alone}}
   %a = mhlo.abs %x : tensor<8x8xf32>
   %p = "mhlo.dot"(%a, %w) : (tensor<8x8xf32>, tensor<8x8xf32>) -> tensor<8x8xf32>
   // expected-remark@+1 {{fused with the product on line}}
