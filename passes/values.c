@@ -234,7 +234,7 @@ static bool belongs_at_top(const Op *op) {
 static void hoist(Block *body, const Op *last) {
   Op *top = NULL;
   FOR_EACH_OP_SAFELY (op, body) {
-    if (op->foreign || op->kind == OP_CALL || op_has(op, STRUCTURAL) || op->kind == OP_LAUNCH)
+    if (op_has_own_sizes(op) || op->kind == OP_LAUNCH)
       top = NULL;
     else if (!belongs_at_top(op))
       top = top ? top : op;

@@ -32,3 +32,6 @@ void sizes_share(Sizes *sizes, Value *copy, Value *original);
 
 /* The size as an `index`, for any place where the size is in use. */
 Value *size_build(Builder *b, const Size *size);
+
+/* Whether the sizes of the op's results are known only once it has run. */
+bool op_has_own_sizes(const Op *op);

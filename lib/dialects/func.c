@@ -90,9 +90,15 @@ static bool parse_func(Parser *p, OpState *state) {
     PUSH(&p->scratch, state->regions, (Region){0});
     return true;
   }
-  return parse_region(p, state, &arguments) &&
-         (state->regions.at->first ||
-          parse_error(p, p->previous.loc, "expected ops in the function's body"));
+  if (!parse_region(p, state, &arguments))
+    return false;
+  if (!state->regions.at->first)
+    return parse_error(p, p->previous.loc, "expected ops in the function's body");
+  /* JAX ends the comparator of a custom call as it would a region. */
+  Op *last = state->regions.at->first->last;
+  if (last && last->kind == OP_YIELD && last->dialect == STABLEHLO)
+    last->kind = OP_RETURN, last->dialect = FUNC;
+  return true;
 }
 
 static void print_signature_list(Printer *p, Types types, const Attr *dictionaries,

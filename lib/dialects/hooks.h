@@ -67,6 +67,8 @@ const char *custom_call_unsupported(const Op *op);
 void check_decompose(Builder *b, const Op *op, Value **ports);
 const char *check_unsupported(const Op *op);
 void square_decompose(Builder *b, const Op *op, Value **ports);
+void conjugate_decompose(Builder *b, const Op *op, Value **ports);
+void promoted_decompose(Builder *b, const Op *op, Value **ports);
 void next_after_decompose(Builder *b, const Op *op, Value **ports);
 const char *next_after_unsupported(const Op *op);
 void reduce_precision_decompose(Builder *b, const Op *op, Value **ports);
@@ -78,7 +80,7 @@ void dimension_size_decompose(Builder *b, const Op *op, Value **ports);
 void symbolic_concatenate_decompose(Builder *b, const Op *op, Value **ports);
 void symbolic_pad_decompose(Builder *b, const Op *op, Value **ports);
 CheckShapes symbolic_concatenate_check_shapes, pieces_check_shapes, ragged_dot_check_shapes,
-    dimension_size_check_shapes;
+    dimension_size_check_shapes, promoted_check_shapes;
 void identity_decompose(Builder *b, const Op *op, Value **ports);
 void bitcast_decompose(Builder *b, const Op *op, Value **ports);
 

@@ -6,6 +6,15 @@ void square_decompose(Builder *b, const Op *op, Value **ports) {
   ports[1] = build_binary(b, OP_MULTIPLY, ports[0], ports[0]);
 }
 
+void conjugate_decompose(Builder *b, const Op *op, Value **ports) {
+  const Type *type = ports[0]->type;
+  const Type *part = type_with_element(b->m, type, type_real_part(type->element));
+  Value *real = build_value(b, OP_REAL, VALUES(ports[0]), part, NULL);
+  Value *imaginary = build_value(b, OP_IMAG, VALUES(ports[0]), part, NULL);
+  imaginary = build_value(b, OP_NEGATE, VALUES(imaginary), part, NULL);
+  ports[1] = build_value(b, OP_COMPLEX, VALUES(real, imaginary), type, NULL);
+}
+
 /* A double could not hold every 64-bit pattern. */
 static Value *build_bits(Builder *b, uint64_t bits, Value *like) {
   const Type *type = type_tensor(b->m, (Ints){0}, like->type->element);

@@ -337,6 +337,11 @@ static bool is_symbolic(const Op *op) {
   return op->kind == OP_REINTERPRET_CAST && op->operand_count > 1;
 }
 
+bool op_has_own_sizes(const Op *op) {
+  return op->foreign || op->kind == OP_CALL || op_has(op, STRUCTURAL) ||
+         op->kind == OP_REAL_DYNAMIC_SLICE || op->kind == OP_VALUE_CUSTOM_CALL;
+}
+
 static void make_sources(Sizes *sizes, Value *value) {
   for (int i = 0; i < type_rank(value->type); i++)
     if (!find(sizes, (Extent){value, i}))
@@ -395,8 +400,7 @@ static bool visit(Sizes *sizes, Op *op) {
   if (op_info(op)->check_shapes)
     op_info(op)->check_shapes(&sizes->check, op);
   for (int i = 0; i < op->result_count; i++)
-    if (op->foreign || op->kind == OP_CALL || op_has(op, STRUCTURAL) ||
-        op->kind == OP_REAL_DYNAMIC_SLICE || op_is_control(op))
+    if (op_has_own_sizes(op) || op_is_control(op))
       make_sources(sizes, &op->results[i]);
     else if (!all_known(sizes, &op->results[i]))
       return op_error(sizes->check.m, op,

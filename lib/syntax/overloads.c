@@ -24,6 +24,16 @@ static bool pads_symbolic_size(Module *m, const Op *op) {
   return false;
 }
 
+static OpKind promoted_row(const Op *op) {
+  const Type *operand = type_element(port_type(op, 0)), *result = type_element(op->results->type);
+  bool to_floats = operand->kind == TYPE_INTEGER && result->format;
+  bool is_narrow = operand->format && operand->format->bits < 32;
+  return op->kind == OP_DOT_GENERAL && to_floats        ? OP_PROMOTED_DOT
+         : op->kind == OP_CONVOLUTION && to_floats      ? OP_PROMOTED_CONVOLUTION
+         : op->kind == OP_TRIANGULAR_SOLVE && is_narrow ? OP_PROMOTED_SOLVE
+                                                        : op->kind;
+}
+
 OpKind row_for_types(Module *m, const Op *op) {
   if (op->kind == OP_BITCAST_CONVERT && op->operand_count == 1 && op->result_count == 1 &&
       abs(type_rank(port_type(op, 0)) - type_rank(port_type(op, 1))) == 1)
@@ -32,5 +42,7 @@ OpKind row_for_types(Module *m, const Op *op) {
     return op->kind;
   if (op->kind == OP_CONCATENATE && is_symbolic_along(op, op_integer(op, "dimension", -1)))
     return OP_SYMBOLIC_CONCATENATE;
-  return op->kind == OP_PAD && pads_symbolic_size(m, op) ? OP_SYMBOLIC_PAD : op->kind;
+  if (op->kind == OP_PAD && pads_symbolic_size(m, op))
+    return OP_SYMBOLIC_PAD;
+  return op->result_count ? promoted_row(op) : op->kind;
 }

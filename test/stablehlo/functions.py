@@ -101,6 +101,19 @@ def integer_products_and_batch_groups():
     return Program(f, (a, a.T, 3 * normal(4, 3, 5, 6), 3 * normal(6, 3, 2, 2)))
 
 
+def promoted_operands():
+    def f(a, x, w, t, z):
+        products = [jnp.dot(a, a.T, preferred_element_type=e) for e in (np.float32, jnp.bfloat16)]
+        convolved = lax.conv(x, w, (1,), "SAME", preferred_element_type=np.float32)
+        solved = lax.linalg.triangular_solve(t, t.T, left_side=True)
+        conjugated = lax.linalg.triangular_solve(z, z.T, conjugate_a=True)
+        return products, convolved, solved, conjugated.real, conjugated.imag
+
+    a, t = (normal(5, 7) * 40).astype(np.int8), 3 * np.eye(4, dtype=np.float32) + normal(4, 4) / 2
+    x, w = (normal(2, 3, 9) * 900).astype(np.int16), (normal(4, 3, 2) * 900).astype(np.int16)
+    return Program(f, (a, x, w, t.astype(np.float16), t + 1j * t.T))
+
+
 def symbolic_sizes():
     def f(x, y):
         flat = x.reshape(-1, 2) / x.shape[0]
@@ -171,6 +184,7 @@ main(
         reducers_with_calls,
         ragged_dot_and_gradients,
         integer_products_and_batch_groups,
+        promoted_operands,
         symbolic_sizes,
         symbolic_edges,
         causal_attention,
