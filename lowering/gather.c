@@ -61,13 +61,16 @@ const Point *sliced_point(Scope *s, const Op *op, const Point *point) {
 }
 
 Address trace_gathered(Scope *s, Value *value, const Point *point) {
-  Address address;
-  while (!trace_load(s->k, value, point, &address)) {
-    const Op *gather = follow_moves(s, value, &point)->op;
-    point = sliced_point(s, gather, point);
-    value = op_operand(gather, 0);
-  }
-  return address;
+  const Op *op = follow_moves(s, value, &point)->op;
+  return op_gathers(op) ? trace_gathered(s, op_operand(op, 0), sliced_point(s, op, point))
+                        : address_of(s->k, op_operand(op, 0), point);
+}
+
+static bool moves_with(Algebra *a, const Point *point, const Index *variable) {
+  for (size_t i = 0; i < point->rank; i++)
+    if (index_depends_on(a, point->at[i], variable))
+      return true;
+  return false;
 }
 
 bool trace_slice(Scope *s, Value *value, const Point *point, const Point *axes, Address *address) {
@@ -75,9 +78,8 @@ bool trace_slice(Scope *s, Value *value, const Point *point, const Point *axes, 
     return false;
   *address = trace_gathered(s, value, point);
   for (const Start *start = s->starts.at; start < s->starts.at + s->starts.count; start++)
-    for (size_t i = 0; i < start->place->rank * axes->rank; i++)
-      if (index_depends_on(s->k->algebra, start->place->at[i / axes->rank],
-                           axes->at[i % axes->rank]))
+    for (size_t i = 0; i < axes->rank; i++)
+      if (moves_with(s->k->algebra, start->place, axes->at[i]))
         return false;
   return true;
 }

@@ -1,5 +1,18 @@
 #include "gemm_maps.h"
 
+/* Gives an axis to the start that the address depends on, such as a layer of stacked weights or the
+ * expert that each batch picks. A second one stays in the offset, which is then refused. */
+static bool take_start(Scope *s, Address address, const Index **axis, const Index **size) {
+  for (const Start *start = s->starts.at; start < s->starts.at + s->starts.count; start++)
+    if (index_depends_on(s->k->algebra, address.offset, start->variable) &&
+        fits_int(start->choices)) {
+      *axis = start->variable, *size = start->choices;
+      text_printf(&s->after, "return %s;\n", index_code(s, *axis).text);
+      return true;
+    }
+  return false;
+}
+
 /* The batch's dimensions from `cut` on make the inner batch axis, and the others the outer. */
 static bool map_at(const Gemm *g, Operand operand, const Index *rows, const Index *columns,
                    size_t cut, Mapped *mapped) {
@@ -12,48 +25,25 @@ static bool map_at(const Gemm *g, Operand operand, const Index *rows, const Inde
       *sizes[4] = {[2] = inner, point_product(a, point_create(a, batch->at, cut))};
   sizes[row] = rows, sizes[column] = columns;
   for (size_t i = 0; i < COUNT_OF(axes); i++)
-    axes[i] = index_variable(a, "", sizes[i], 1);
+    axes[i] = index_variable(a, i == 2 ? "batch" : "", sizes[i], 1);
   const Index *position = index_add(a, index_multiply(a, axes[3], inner), axes[2]);
+  Scope *s = scope_create(k, NULL, 1);
   Address address;
   if (operand.value == g->result.value
           ? !result_address(g, position, axes[row], axes[column], &address)
-          : !trace_load(k, operand.value,
-                        operand_point(g, operand, position, axes[row], axes[column]), &address))
+          : !trace_slice(s, operand.value,
+                         operand_point(g, operand, position, axes[row], axes[column]),
+                         point_create(a, axes, 2), &address))
     return false;
   mapped->inner_batches = inner;
+  mapped->start = !cut && take_start(s, address, &axes[3], &sizes[3]) ? s : NULL;
   return box_address(k, address, point_create(a, axes, 4), point_create(a, sizes, 4), 2,
                      &mapped->boxed);
 }
 
-/* Such as one layer of stacked weights, or the expert that each batch picks. */
-static bool map_slices(const Gemm *g, Operand operand, const Index *rows, bool transposed,
-                       Mapped *mapped) {
-  Kernel *k = g->k;
-  Algebra *a = k->algebra;
-  Scope *s = scope_create(k, NULL, 1);
-  *mapped = (Mapped){.inner_batches = g->batches, .transposed = transposed, .start = s};
-  int row = !transposed, column = transposed;
-  const Index *axes[4] = {[3] = index_constant(a, 0)},
-              *sizes[4] = {[2] = g->batches, index_constant(a, 1)};
-  sizes[row] = rows, sizes[column] = g->depth;
-  for (int i = 0; i < 3; i++)
-    axes[i] = index_variable(a, "batch", sizes[i], 1);
-  Address address;
-  if (!trace_slice(s, operand.value, operand_point(g, operand, axes[2], axes[row], axes[column]),
-                   point_create(a, axes, 2), &address))
-    return false;
-  /* A second start stays in the offset, which is then refused. */
-  for (const Start *start = s->starts.at; start < s->starts.at + s->starts.count; start++)
-    if (index_depends_on(a, address.offset, start->variable))
-      axes[3] = start->variable, sizes[3] = start->choices;
-  text_printf(&s->after, "return %s;\n", index_code(s, axes[3]).text);
-  return fits_int(sizes[3]) && box_address(k, address, point_create(a, axes, 4),
-                                           point_create(a, sizes, 4), 2, &mapped->boxed);
-}
-
 static bool map_batches(const Gemm *g, Operand operand, const Index *rows, const Index *columns,
                         bool transposed, Mapped *mapped) {
-  *mapped = (Mapped){.transposed = transposed};
+  mapped->transposed = transposed;
   for (size_t cut = 0; cut < MAX(operand.batch.count, 1); cut++)
     if (map_at(g, operand, rows, columns, cut, mapped))
       return true;
@@ -61,11 +51,8 @@ static bool map_batches(const Gemm *g, Operand operand, const Index *rows, const
 }
 
 bool map_operand(const Gemm *g, Operand operand, const Index *rows, Mapped *mapped) {
-  for (int transposed = 0; !operand_is_guarded(operand) && transposed < 2; transposed++)
-    if (map_batches(g, operand, rows, g->depth, transposed, mapped) ||
-        (!operand.window && map_slices(g, operand, rows, transposed, mapped)))
-      return true;
-  return false;
+  return !operand_is_guarded(operand) && (map_batches(g, operand, rows, g->depth, false, mapped) ||
+                                          map_batches(g, operand, rows, g->depth, true, mapped));
 }
 
 /* A TMA store stops at the end of a row only to the nearest 16 bytes. */

@@ -10,7 +10,7 @@ typedef struct Mapped {
   Boxed boxed;
   const Index *inner_batches;
   bool transposed;    /* The contiguous axis is the rows. */
-  const Scope *start; /* Returns that, for `batch`. */
+  const Scope *start; /* Returns the start for `batch`, if there is one. */
 } Mapped;
 
 /* These return whether TMA can reach the matrices where they are. */
