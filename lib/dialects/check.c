@@ -46,17 +46,12 @@ static Value *build_almost_equal(Builder *b, Value *got, Value *want) {
   return plain_compare_with(b, build_unary(b, OP_ABS, error), "LE", ABSOLUTE_TOLERANCE);
 }
 
-static Value *build_part(Builder *b, OpKind kind, Value *value) {
-  return build_value(b, kind, VALUES(value),
-                     type_with_element(b->m, value->type, value->type->element->element), NULL);
-}
-
 static Value *build_match(Builder *b, const char *check, Value *got, Value *want) {
   if (got->type->element->kind == TYPE_COMPLEX) {
     Value *parts[2];
     for (int i = 0; i < 2; i++) {
-      Value *part = build_part(b, i ? OP_IMAG : OP_REAL, got);
-      parts[i] = build_match(b, check, part, build_part(b, i ? OP_IMAG : OP_REAL, want));
+      Value *part = plain_part(b, i ? OP_IMAG : OP_REAL, got);
+      parts[i] = build_match(b, check, part, plain_part(b, i ? OP_IMAG : OP_REAL, want));
     }
     return build_binary(b, OP_AND, parts[0], parts[1]);
   }

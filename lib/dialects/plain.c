@@ -83,6 +83,11 @@ Value *plain_as(Builder *b, Value *value, const Type *type) {
   return value->type == type ? value : build_value(b, OP_CONVERT, VALUES(value), type, NULL);
 }
 
+Value *plain_part(Builder *b, OpKind kind, Value *value) {
+  return build_value(b, kind, VALUES(value),
+                     type_with_element(b->m, value->type, value->type->element->element), NULL);
+}
+
 Value *plain_bitcast(Builder *b, Value *value, const Type *element) {
   return value->type->element == element
              ? value

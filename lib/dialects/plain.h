@@ -31,6 +31,8 @@ Value *plain_dot(Builder *b, Value *lhs, Value *rhs, Shape shape, const Attr *at
 /* Gives the value exactly this type, whose sizes are compatible. */
 Value *plain_as(Builder *b, Value *value, const Type *type);
 Value *plain_bitcast(Builder *b, Value *value, const Type *element);
+/* OP_REAL or OP_IMAG of complex numbers. */
+Value *plain_part(Builder *b, OpKind kind, Value *value);
 
 /* A gather, as a selection among all candidates. `joint` is the result's shape, with the
  * candidates at `axis`, and both values have been broadcast to it. An index of none gives 0. */

@@ -7,12 +7,9 @@ void square_decompose(Builder *b, const Op *op, Value **ports) {
 }
 
 void conjugate_decompose(Builder *b, const Op *op, Value **ports) {
-  const Type *type = ports[0]->type;
-  const Type *part = type_with_element(b->m, type, type_real_part(type->element));
-  Value *real = build_value(b, OP_REAL, VALUES(ports[0]), part, NULL);
-  Value *imaginary = build_value(b, OP_IMAG, VALUES(ports[0]), part, NULL);
-  imaginary = build_value(b, OP_NEGATE, VALUES(imaginary), part, NULL);
-  ports[1] = build_value(b, OP_COMPLEX, VALUES(real, imaginary), type, NULL);
+  Value *real = plain_part(b, OP_REAL, ports[0]);
+  Value *imaginary = build_unary(b, OP_NEGATE, plain_part(b, OP_IMAG, ports[0]));
+  ports[1] = build_value(b, OP_COMPLEX, VALUES(real, imaginary), ports[0]->type, NULL);
 }
 
 /* A double could not hold every 64-bit pattern. */
