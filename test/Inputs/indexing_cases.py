@@ -1,4 +1,4 @@
-"""Prints a function of random gathers, scatters, windows, sorts or products, for gpu-run --verify.
+"""Prints a function of random gathers, scatters, windows, scans, sorts or products, to verify.
 
 indexing_cases.py KIND FIRST:LAST takes one case for each seed. KIND `models` needs no seeds.
 """
