@@ -7,7 +7,8 @@
 /* Kernels count rows, keys and tiles in ints, and add bounds to them. */
 enum { MOST_COUNTED = 1 << 29, MOST_BOUND = 1 << 30 };
 enum { WIDEST_PACK = 64, WAVE_ROWS = 16, FEW_QUERIES = 256 };
-enum { MOST_SPLITS = 64, SECTION_BYTES = 16 << 20 };
+enum { MOST_SPLITS = 64, SECTION_BYTES = 16 << 20, MOST_PARTIAL_BYTES = 48 << 20 };
+enum { FLOATS_IN_TOTAL = 4, CHIPLETS = 8 };
 
 static const Index *formula_index(Kernel *k, const Formula *formula) {
   if (formula->constant != DYNAMIC)
@@ -132,7 +133,6 @@ static Value *split_rows(const Flash *f) {
 }
 
 static void allocate(Flash *f) {
-  enum { FLOATS_IN_TOTAL = 4 };
   Kernel *k = f->k;
   const Type *f32 = type_float(k->m, FORMAT_F32);
   if (f->splits != host_constant(k, 1)) {
@@ -147,17 +147,50 @@ static void allocate(Flash *f) {
     f->amax_words = host_zeroed_words(k);
 }
 
-/* Cuts the groups of heads into equal sections whose keys and values fit in the L2 cache. */
+/* Cuts the groups of heads into equal sections whose keys and values fit in the L2 cache. Where
+ * chiplets take the groups in turn, each keeps its own through the whole section. */
 static Value *section_groups(const Flash *f, Value *groups) {
   Kernel *k = f->k;
   Value *bytes = host_size(
       k, index_scale(k->algebra, f->keys, (f->width + f->value_width) * element_bytes(f->element)));
   Value *sections = host_ceil_divide(k, host_apply(k, OP_MULI, groups, bytes), SECTION_BYTES);
-  return host_at_least(k, host_apply(k, OP_CEILDIVSI, groups, host_at_least(k, sections, 1)), 1);
+  Value *size =
+      host_at_least(k, host_apply(k, OP_CEILDIVSI, groups, host_at_least(k, sections, 1)), 1);
+  return k->target->family == CDNA3 ? host_apply(k, OP_MULI, host_ceil_divide(k, size, CHIPLETS),
+                                                 host_constant(k, CHIPLETS))
+                                    : size;
 }
 
-void flash_divide(Flash *f, Tiling t) {
+/* Without a split of its own, a plan leaves that to split_count. Only --tune or the attribute gets
+ * another. */
+void flash_offer(const Flash *f, Plan plan, Plans *plans) {
+  static const double other_split = 1.2;
+  Algebra *a = f->k->algebra;
+  const Tiling *t = plan.context;
+  plan.bm = t->rows, plan.bn = t->step;
+  PUSH(f->k->arena, *plans, plan);
+  int64_t part_bytes = saturating_multiply(
+      index_highest(index_multiply(a, index_multiply(a, f->batches, f->heads), f->queries)),
+      4 * (int64_t)(f->value_width + FLOATS_IN_TOTAL));
+  int64_t asked = tuned_split(tuning_asked(f->k, f->op));
+  double tiles = flash_typical_tiles(f, t->rows, t->columns);
+  plan.cycles *= other_split;
+  for (plan.split = 1; plan.split <= MOST_SPLITS; plan.split++) {
+    double fill = plan.split * tiles / (t->blocks_per_processor * f->k->target->processors);
+    bool is_useful = (plan.split & (plan.split - 1)) == 0 && fill > 0.25 && fill <= 4 &&
+                     plan.split * t->step <= typical_size(f->keys);
+    if ((is_useful || plan.split == asked) &&
+        (plan.split == 1 || part_bytes <= MOST_PARTIAL_BYTES / plan.split))
+      PUSH(f->k->arena, *plans, plan);
+  }
+}
+
+const Plan *flash_divide(Flash *f, Plans plans) {
   Kernel *k = f->k;
+  if (!apply_tuning(k, f->op, tuning_asked(k, f->op), &plans))
+    return NULL;
+  const Plan *plan = best_plan(k, plans);
+  Tiling t = *(const Tiling *)plan->context;
   Value *heads = host_size(k, index_multiply(k->algebra, f->batches, f->heads));
   Value *groups = host_apply(k, OP_DIVSI, heads, host_constant(k, f->group));
   Value *packs_in_group = host_constant(k, ceil_divide(f->group, f->pack));
@@ -165,7 +198,7 @@ void flash_divide(Flash *f, Tiling t) {
   Value *tiles =
       host_apply(k, OP_MULI, host_apply(k, OP_MULI, groups, packs_in_group),
                  host_apply(k, OP_MULI, down, host_constant(k, stripes_of(f, t.columns))));
-  f->splits = split_count(f, tiles, t);
+  f->splits = plan->split ? host_constant(k, plan->split) : split_count(f, tiles, t);
   f->tiles = host_apply(k, OP_MULI, tiles, f->splits);
   require_countable(f, heads, "heads in its batch");
   require_countable(f, host_size(k, f->queries), "queries");
@@ -187,6 +220,7 @@ void flash_divide(Flash *f, Tiling t) {
               kernel_index(k, host_apply(k, OP_MULI, section_groups(f, groups), packs_in_group),
                            MOST_COUNTED));
   flash_define_masks(f);
+  return plan;
 }
 
 static double triangle(double side) { return side > 0 ? side * (side + 1) / 2 : 0; }
@@ -199,7 +233,7 @@ static double pairs_up_to(double queries, double keys, double most) {
 }
 
 /* A band is left out only where the lengths are constants. */
-const Index *flash_flops(const Flash *f) {
+static const Index *flash_flops(const Flash *f) {
   Algebra *a = f->k->algebra;
   const Index *pairs = index_multiply(a, f->queries, f->keys);
   int64_t queries, keys, left = f->a.left_bound, right = f->a.right_bound;
@@ -216,17 +250,22 @@ const Index *flash_flops(const Flash *f) {
                      2 * (int64_t)(f->width + f->value_width));
 }
 
-const char *flash_choice(const Flash *f, const char *family, Tiling t) {
+bool flash_launch(const Flash *f, const Plan *plan, Launch launch) {
+  Tiling t = *(const Tiling *)plan->context;
   Text text = {.arena = f->k->arena};
   int64_t splits;
-  text_printf(&text, "%s %dx%d", family, t.rows, t.step);
+  text_printf(&text, "%s %dx%d", plan->kernel->name, t.rows, t.step);
   if (t.columns < f->value_width)
     text_printf(&text, ", %d columns", t.columns);
   if (f->pack > 1)
     text_printf(&text, ", %d heads packed", f->pack);
   if (constant_integer(f->splits, &splits) && splits > 1)
     text_printf(&text, ", %d splits", (int)splits);
-  return text_string(&text);
+  launch.name = "attention";
+  launch.choice = text_string(&text);
+  launch.flops = flash_flops(f);
+  launch.tuning = plan_tuning(f->k, plan);
+  return kernel_launch(f->k, launch);
 }
 
 static bool lower_following(const Flash *first, bool (*lower)(const Flash *)) {

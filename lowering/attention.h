@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dialects/attention.h"
+#include "plan.h"
 #include "space.h"
 #include "tensor_map.h"
 
@@ -30,15 +31,17 @@ typedef struct Flash {
   Boxed staged;
 } Flash;
 
-/* Shares the work out in tiles, and declares all that finding a tile takes. */
-void flash_divide(Flash *f, Tiling tiling);
+/* Offers a tiling, whose context starts with that Tiling. */
+void flash_offer(const Flash *f, Plan plan, Plans *plans);
+/* Chooses among the offers, shares the work out in tiles, and declares all that finding a tile
+ * takes. NULL after an error. */
+const Plan *flash_divide(Flash *f, Plans plans);
 /* About how many tiles of so many rows there are, before the keys are split. */
 double flash_typical_tiles(const Flash *f, int rows, int columns);
 /* Whether the keys are split whatever the symbolic sizes, so that another launch finishes. */
 bool flash_always_splits(const Flash *f);
-const Index *flash_flops(const Flash *f);
-/* What --bench shows. */
-const char *flash_choice(const Flash *f, const char *family, Tiling tiling);
+/* Fills in the launch's name, choice and flops. */
+bool flash_launch(const Flash *f, const Plan *plan, Launch launch);
 
 /* The variables batch, head, `row` and `column`, over a shape. A scope gives its lanes to one. */
 const Point *flash_point(Kernel *k, const Point *shape, const char *row, const char *column,

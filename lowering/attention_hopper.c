@@ -89,28 +89,32 @@ static double estimate(const Flash *f, Tiling t) {
          step_costs[t.rows / PANEL - 1] * (t.step == PANEL ? 1.15 : 1) * (f->width + t.columns);
 }
 
-static void consider(const Flash *f, const Operands *operands, Tiling t, Pipeline *best) {
+static const Template hopper_kernel = {"wgmma"};
+
+static void offer(const Flash *f, const Operands *operands, Tiling t, Plans *plans) {
   Pipeline p = {t};
   if ((t.step == PANEL || typical_size(f->keys) > PANEL) && fits_registers(f, t) &&
-      fill_rings(f, operands, &p) &&
-      (!best->key_slots || estimate(f, t) < estimate(f, best->tiling)))
-    *best = p;
+      fill_rings(f, operands, &p))
+    flash_offer(f,
+                (Plan){&hopper_kernel, .stages = p.key_slots, .fewest_stages = LEAST_KEY_SLOTS,
+                       .context = arena_copy(f->k->arena, &p, sizeof p), .cycles = estimate(f, t)},
+                plans);
 }
 
 /* One consumer with steps of 64 always fits. Where the keys are too few to split, narrower tiles
  * can fill the device instead, though each computes the scores again. */
-static Pipeline choose_pipeline(const Flash *f, const Operands *operands) {
+static Plans offer_pipelines(const Flash *f, const Operands *operands) {
   int most_rows = f->a.tensors[BLOCK_MASK] ? MASK_BLOCK : 3 * PANEL;
   int64_t fewest = ceil_divide(f->value_width, WIDEST);
   int64_t most = typical_size(f->keys) < 2 * LEAST_SPLIT_KEYS ? 2 * fewest : fewest;
-  Pipeline best = {0};
+  Plans plans = {0};
   for (int64_t stripes = fewest; stripes <= most; stripes *= 2) {
     int columns = (int)round_up(ceil_divide(f->value_width, stripes), PANEL);
     for (int rows = PANEL; rows <= most_rows; rows += PANEL)
       for (int step = PANEL; step <= 2 * PANEL; step += PANEL)
-        consider(f, operands, (Tiling){rows, step, columns, .blocks_per_processor = 1}, &best);
+        offer(f, operands, (Tiling){rows, step, columns, .blocks_per_processor = 1}, &plans);
   }
-  return best;
+  return plans;
 }
 
 /* Adds a member that copies one box, and the map to those that are prefetched. */
@@ -156,25 +160,30 @@ static void define_copies(const Flash *f, const Operands *operands, Tiling t) {
 bool lower_attention_hopper(Flash *f) {
   Kernel *k = f->k;
   Operands operands;
-  if (!box_operands(f, &operands))
+  const Attr *kernel = dictionary_get(tuning_asked(k, f->op), "kernel");
+  if ((kernel && string_is(attr_text(kernel), "portable")) || !box_operands(f, &operands))
     return lower_attention_portable(f);
   kernel_include(k, "hopper");
   kernel_include(k, "wgmma");
   flash_declare(f, 0);
   f->may_stage = f->pack == 1;
   flash_define_scores(f, 2);
-  Pipeline p = choose_pipeline(f, &operands);
-  flash_divide(f, p.tiling);
+  const Plan *plan = flash_divide(f, offer_pipelines(f, &operands));
+  if (!plan)
+    return false;
+  Pipeline p = *(const Pipeline *)plan->context;
   operands.stores_by_tma &= !flash_always_splits(f);
   kernel_printf(k, "  static constexpr int QUERY_SLOTS = %d, KEY_SLOTS = %d;\n", p.query_slots,
-                p.key_slots);
+                plan->stages);
   kernel_printf(k, "  DEVICE i32 *claims() const { return %s + %d; }\n",
                 kernel_parameter(k, host_zeroed_words(k), READ_WRITE), CLAIMS_WORD);
   define_copies(f, &operands, p.tiling);
   flash_define_rows(f, 2, operands.stores_by_tma);
   kernel_include(k, "attention_hopper");
-  return kernel_launch(
-      k, (Launch){"attention", "attention_hopper", flash_choice(f, "wgmma", p.tiling),
-                  host_apply(k, OP_MINSI, f->tiles, host_processors(k)), flash_flops(f),
-                  128 + 2 * p.tiling.rows, .shared_bytes = SHARED_BYTES, .alone = true});
+  return flash_launch(f, plan,
+                      (Launch){.function = "attention_hopper",
+                               .blocks = host_apply(k, OP_MINSI, f->tiles, host_processors(k)),
+                               .threads = 128 + 2 * p.tiling.rows,
+                               .shared_bytes = SHARED_BYTES,
+                               .alone = true});
 }

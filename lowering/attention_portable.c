@@ -2,9 +2,18 @@
 #include "attention.h"
 #include "portable.h"
 
-enum { WAVE_ROWS = 16, MOST_COLUMNS = 128, MOST_PANELS = 2, LONGEST_RUN = 4 };
-/* More would leave no room for a second block on NVIDIA's processors. */
-enum { MOST_SHARED_BYTES = 64 * 1024 };
+#include <math.h>
+
+enum { SLAB = 16, MOST_COLUMNS = 128, LONGEST_RUN = 4, MOST_WAVES = 8 };
+/* A thread's registers for data, which leave enough for addresses. A rewrite takes some more. */
+enum { MOST_REGISTERS = 184, REWRITE_REGISTERS = 24 };
+
+/* kernels/attention/attention_portable.hip explains these. */
+typedef struct Arrangement {
+  Tiling tiling;
+  int waves, panels;
+  bool holds_queries, chains;
+} Arrangement;
 
 static const Point *loader_point(const Flash *f, Scope *s, AttentionTensor tensor, int axis) {
   return flash_point(f->k, kernel_shape(f->k, f->a.tensors[tensor]), "row", "column", s, axis);
@@ -26,10 +35,16 @@ static int longest_run(const Flash *f, AttentionTensor tensor, int axis) {
 static void define_load(const Flash *f, AttentionTensor tensor, int axis, int run,
                         const char *head) {
   Scope *s = scope_create(f->k, NULL, run);
+  guard_loader(s, lies_in_memory(f->a.tensors[tensor]));
   emit_operand(s, f->a.tensors[tensor], loader_point(f, s, tensor, axis), f->element);
   scope_define(s,
-               format(f->k->arena, "Run<Element, %d> %sint batch, int head, int row, int column)",
+               format(f->k->arena,
+                      "Run<Element, %d> %sint batch, int head, int row, int column, bool inside)",
                       run, head));
+}
+
+static int run_axis(const Flash *f, AttentionTensor side) {
+  return longest_run(f, side, ROW) > longest_run(f, side, WIDTH) ? ROW : WIDTH;
 }
 
 static void define_loaders(const Flash *f) {
@@ -37,43 +52,117 @@ static void define_loaders(const Flash *f) {
   kernel_printf(f->k, "  static constexpr int QUERY_RUN = %d;\n", run);
   define_load(f, QUERY, WIDTH, run, "load_query(");
   for (AttentionTensor side = KEY; side <= VALUE; side++) {
-    int axis = longest_run(f, side, ROW) > longest_run(f, side, WIDTH) ? ROW : WIDTH;
+    int axis = run_axis(f, side);
     run = longest_run(f, side, axis);
     flash_declare_side(f, side, axis == ROW, run);
     define_load(f, side, axis, run, format(f->k->arena, "load_side(%s, ", flash_side_name(side)));
   }
 }
 
-bool lower_attention_portable(Flash *f) {
-  Kernel *k = f->k;
-  int depth = TILE_ROW_BYTES / (int)element_bytes(f->element);
-  int all_panels = (int)ceil_divide(MAX(f->width, 1), depth), panels = MIN(all_panels, MOST_PANELS);
+static bool has_matrix_instruction(const Flash *f) {
+  Family family = f->k->target->family;
+  return element_bytes(f->element) == 2 ? family != RDNA2 : family == CDNA2 || family == CDNA3;
+}
+
+/* Of a SharedTile, in the larger of the two kinds of piece. */
+static int piece_rows(const Arrangement *a) {
+  Tiling t = a->tiling;
+  return MAX(a->panels * (t.step + (a->holds_queries ? 0 : t.rows)), t.columns);
+}
+
+static int shared_bytes(const Arrangement *a) {
+  int rows = a->tiling.rows;
+  return MAX(2 * piece_rows(a) + (a->chains ? 0 : rows), rows) * TILE_ROW_BYTES;
+}
+
+/* Sums, scores, the piece on its way, and the queries. Short runs take a register each, and gfx11
+ * holds its operands twice. */
+static int data_registers(const Flash *f, const Arrangement *a) {
+  const Target *target = f->k->target;
+  Tiling t = a->tiling;
+  int threads = a->waves * target->wave, bytes = (int)element_bytes(f->element), shortest = 16;
+  for (AttentionTensor side = KEY; side <= VALUE; side++)
+    shortest = MIN(shortest, longest_run(f, side, run_axis(f, side)) * bytes);
+  int queries = a->holds_queries * t.rows * (int)round_up(f->width, t.step / 2) * bytes / 4;
+  return (t.rows * (t.columns + t.step) + piece_rows(a) * TILE_ROW_BYTES / MIN(shortest, 4) +
+          queries * (target->family == RDNA3 ? 2 : 1)) /
+             threads +
+         (flash_is_plain(f) ? 0 : REWRITE_REGISTERS);
+}
+
+/* A step is bound by its products or by shared memory, where each wave reads all of a piece. */
+static double estimate(const Flash *f, const Arrangement *a) {
+  Tiling t = a->tiling;
+  double widths = f->width + t.columns, bytes = (double)element_bytes(f->element);
+  double products =
+      t.rows * t.step * widths / product_rate(f->k->target, f->element, !has_matrix_instruction(f));
+  double traffic =
+      (a->waves + 2) * t.step * widths + (a->holds_queries ? 0 : 3 * t.rows * f->width);
+  double waves = flash_typical_tiles(f, t.rows, t.columns) / f->k->target->processors;
+  return (waves < 4 ? ceil(waves) : waves) * (products + traffic * bytes / TILE_ROW_BYTES);
+}
+
+static bool fits(const Flash *f, const Arrangement *a) {
+  return data_registers(f, a) <= MOST_REGISTERS && shared_bytes(a) <= f->k->target->shared_bytes;
+}
+
+/* Each wave takes two slabs if it can, which halves its reads of keys for each product. */
+static bool arrange(const Flash *f, Arrangement *a) {
+  for (int slabs = a->tiling.rows > 4 * SLAB ? 2 : 1; slabs > 0; slabs--) {
+    a->waves = a->tiling.rows / SLAB / slabs;
+    a->holds_queries = has_matrix_instruction(f);
+    for (a->panels = f->width > a->tiling.step ? 2 : 1; a->panels > 0; a->panels--)
+      if (a->waves <= MOST_WAVES && a->holds_queries && fits(f, a))
+        return true;
+  }
+  a->holds_queries = false, a->panels = 1;
+  return a->tiling.rows == 4 * SLAB || (a->waves <= MOST_WAVES && fits(f, a));
+}
+
+static const Template portable_kernel = {"portable"};
+
+/* The shortest tile is offered whether or not its registers fit. */
+static Plans offer_arrangements(const Flash *f) {
   int64_t stripes = ceil_divide(MAX(f->value_width, 1), MOST_COLUMNS);
   int columns = (int)round_up(ceil_divide(MAX(f->value_width, 1), stripes), 32);
-  /* Twice the rows halve the reads of keys, if there are enough to fill the device. */
-  bool tall = k->target->wave == 32 && all_panels <= MOST_PANELS &&
-              typical_size(f->queries) * f->pack > 64 &&
-              flash_typical_tiles(f, 128, columns) >= k->target->processors;
-  Tiling t = {tall ? 128 : 64, depth, columns, .blocks_per_processor = 2};
-  int threads = t.rows / WAVE_ROWS * k->target->wave;
-  int other_rows = t.rows + MAX(panels * t.step, columns),
-      query_panels = (int)round_up(all_panels, panels);
-  bool keeps_queries = (query_panels * t.rows + other_rows) * TILE_ROW_BYTES <= MOST_SHARED_BYTES;
-  int shared_rows = (keeps_queries ? query_panels : panels) * t.rows + other_rows;
+  int step = TILE_ROW_BYTES / (int)element_bytes(f->element);
+  Plans plans = {0};
+  for (int rows = 4 * SLAB; rows <= (f->a.tensors[BLOCK_MASK] ? MASK_BLOCK : 16 * SLAB);
+       rows *= 2) {
+    Arrangement a = {{rows, step, columns, .blocks_per_processor = 2},
+                     .chains = has_matrix_instruction(f) && run_axis(f, VALUE) == WIDTH};
+    if (arrange(f, &a))
+      flash_offer(f,
+                  (Plan){&portable_kernel, .context = arena_copy(f->k->arena, &a, sizeof a),
+                         .cycles = estimate(f, &a)},
+                  &plans);
+  }
+  return plans;
+}
 
+bool lower_attention_portable(Flash *f) {
+  Kernel *k = f->k;
   include_tile_layer(k);
   flash_declare(f, 0);
-  flash_divide(f, t);
+  const Plan *plan = flash_divide(f, offer_arrangements(f));
+  if (!plan)
+    return false;
+  const Arrangement *a = plan->context;
+  int threads = a->waves * k->target->wave;
   int64_t tiles;
-  kernel_printf(k, "  static constexpr int THREADS = %d, PANELS = %d;\n", threads, panels);
-  kernel_printf(k, "  static constexpr bool KEEPS_QUERIES = %s, ONE_TILE = %s;\n",
-                bool_text(keeps_queries),
+  kernel_printf(k, "  static constexpr int THREADS = %d, PANELS = %d, SHARED_BYTES = %d;\n",
+                threads, a->panels, shared_bytes(a));
+  kernel_printf(k, "  static constexpr bool HOLDS_QUERIES = %s, CHAINS = %s, ONE_TILE = %s;\n",
+                bool_text(a->holds_queries), bool_text(a->chains),
                 bool_text(constant_integer(f->tiles, &tiles) && tiles <= most_blocks(threads)));
   define_loaders(f);
   flash_define_scores(f, LONGEST_RUN);
   flash_define_rows(f, LONGEST_RUN, false);
   kernel_include(k, "attention_portable");
-  return kernel_launch(k, (Launch){"attention", "attention_portable",
-                                   flash_choice(f, "portable", t), f->tiles, flash_flops(f),
-                                   threads, .shared_bytes = shared_rows * TILE_ROW_BYTES});
+  return flash_launch(f, plan,
+                      (Launch){.function = "attention_portable",
+                               .blocks = f->tiles,
+                               .threads = threads,
+                               .shared_bytes = shared_bytes(a),
+                               .resident = MOST_WAVES / a->waves});
 }

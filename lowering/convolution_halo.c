@@ -111,7 +111,7 @@ static bool lower(Gemm *g, const Plan *plan) {
                               .starts_early = !g->epilogue_loads});
 }
 
-static const GemmKernel halo_kernel = {"halo", estimate, lower, .counts_in_int = true};
+static const Template halo_kernel = {"halo", estimate, lower, .counts_in_int = true};
 
 /* Positions count in an int, also those of a tile that reaches past the edge. */
 static bool is_modest(const Window *w, int axis) {

@@ -71,5 +71,3 @@ typedef struct Tiling {
 /* The plan's tile is a thread's, its stages are the rows that it loads ahead, its split the parts
  * of a gradient, and its context a Tiling. NULL after an error. */
 const Plan *choose_depthwise_plan(const Depthwise *d);
-/* The attribute that asks for the plan, if --tune wants to know. */
-const Attr *depthwise_tuning(const Depthwise *d, const Plan *plan);

@@ -131,7 +131,7 @@ static bool launch_problem(const Depthwise *d, const Plan *plan, Value *threads)
   return kernel_launch(k,
                        (Launch){name, name, choice, host_ceil_divide(k, threads, DEPTHWISE_THREADS),
                                 index_scale(k->algebra, d->images, flops), DEPTHWISE_THREADS,
-                                .resident = t->resident, .tuning = depthwise_tuning(d, plan)});
+                                .resident = t->resident, .tuning = plan_tuning(k, plan)});
 }
 
 /* Threads that lie along the features would each read their weights from another line. */

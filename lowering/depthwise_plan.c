@@ -1,10 +1,8 @@
 /* Chooses a depthwise kernel's run and tile by their estimated times. */
 #include "depthwise.h"
 #include "dialects/product.h"
-#include "gemm_tuning.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 /* Of a thread. */
 enum { WINDOW_REGISTERS = 100, SPARE_REGISTERS = 40, USUAL_REGISTERS = 168, MOST_REGISTERS = 208 };
@@ -15,7 +13,7 @@ enum { ACCESS_CYCLES = 3, LOAD_CYCLES = 900, LAUNCH_CYCLES = 3500 };
 enum { LANES = 32, MOST_RESIDENT = 8 };
 
 /* Named for their runs, which are 1 << the index. */
-static const GemmKernel kernels[] = {
+static const Template kernels[] = {
     {"depthwise_1"}, {"depthwise_2"}, {"depthwise_4"}, {"depthwise_8"}};
 static const int tile_sizes[] = {1, 2, 3, 4, 6, 7, 8, 14, 16};
 
@@ -178,17 +176,8 @@ static void offer(const Depthwise *d, Plan plan, int run, int64_t asked_parts, P
   PUSH(d->k->arena, *plans, plan);
 }
 
-/* A tie goes to the plan that was offered first. */
-static int compare_plans(const void *x, const void *y) {
-  const Plan *a = *(const Plan *const *)x, *b = *(const Plan *const *)y;
-  return a->cycles != b->cycles ? (a->cycles < b->cycles ? -1 : 1) : (a > b) - (a < b);
-}
-
-/* All that the `tuning` attribute's functions need. */
-static Gemm as_product(const Depthwise *d) { return (Gemm){d->k, 1, {d->op}}; }
-
 const Plan *choose_depthwise_plan(const Depthwise *d) {
-  Gemm g = as_product(d);
+  const Attr *tuning = tuning_asked(d->k, d->op);
   Plans plans = {0};
   for (size_t i = 0; i < COUNT_OF(kernels); i++) {
     int run = 1 << i;
@@ -200,20 +189,11 @@ const Plan *choose_depthwise_plan(const Depthwise *d) {
             (Plan){&kernels[i], tile_sizes[tile / COUNT_OF(tile_sizes)],
                    tile_sizes[tile % COUNT_OF(tile_sizes)], .fewest_stages = 1, .cluster = {1, 1},
                    .split = 1},
-            run, tuned_split(&g), &plans);
+            run, tuned_split(tuning), &plans);
   }
-  if (!apply_tuning(&g, &plans))
+  if (!apply_tuning(d->k, d->op, tuning, &plans))
     return NULL;
-  const Plan **ranking = NEW(d->k->arena, const Plan *, plans.count);
-  for (size_t i = 0; i < plans.count; i++) {
-    plans.at[i].cycles = estimate(d, &plans.at[i]);
-    ranking[i] = &plans.at[i];
-  }
-  qsort(ranking, plans.count, sizeof *ranking, compare_plans);
-  return alternative_plan(&g, ranking, plans.count, d->k->lowering->alternative);
-}
-
-const Attr *depthwise_tuning(const Depthwise *d, const Plan *plan) {
-  Gemm g = as_product(d);
-  return d->k->lowering->alternative >= 0 ? tuning_of(&g, plan) : NULL;
+  for (Plan *plan = plans.at; plan < plans.at + plans.count; plan++)
+    plan->cycles = estimate(d, plan);
+  return best_plan(d->k, plans);
 }

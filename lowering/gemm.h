@@ -6,6 +6,7 @@
  * same with operands that are seen through a window. */
 #pragma once
 
+#include "plan.h"
 #include "space.h"
 #include "window.h"
 
@@ -93,36 +94,6 @@ bool result_runs_along(const Gemm *g, Direction direction);
 void gemm_define_finish(const Gemm *g, int run, bool returns_first);
 
 /* gemm_plan.c */
-
-typedef struct Plan Plan;
-
-typedef struct GemmKernel {
-  const char *name;
-  /* In cycles, without the merge of slices. */
-  double (*estimate)(const Gemm *g, const Plan *plan);
-  bool (*lower)(Gemm *g, const Plan *plan);
-  bool counts_in_int; /* It is offered only for sizes that allow that. */
-} GemmKernel;
-
-/* So many blocks, which take neighbouring tiles and share what they load. */
-typedef struct Cluster {
-  int down, across;
-} Cluster;
-
-struct Plan {
-  const GemmKernel *kernel;
-  int bm, bn, bk; /* The products share the bn columns. */
-  int stages;     /* The most that fit, until a plan is chosen. */
-  int fewest_stages;
-  Cluster cluster;
-  bool ping_pong;
-  const void *context; /* The kernel's. */
-  const Index *depth;  /* If the kernel pads the gemm's. */
-  int split;
-  double cycles;
-};
-
-typedef LIST(Plan) Plans;
 
 static inline int cluster_blocks(const Plan *plan) {
   return plan->cluster.down * plan->cluster.across;

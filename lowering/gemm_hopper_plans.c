@@ -127,7 +127,7 @@ static double estimate(const Gemm *g, const Plan *plan) {
          estimate_tiles(g, plan, &work, resources.sums, bytes / 1730);
 }
 
-static const GemmKernel hopper_kernel = {"wgmma", estimate, lower_hopper, .counts_in_int = true};
+static const Template hopper_kernel = {"wgmma", estimate, lower_hopper, .counts_in_int = true};
 
 /* Boxes start at multiples of 8 lines, where the swizzle does. */
 static bool suits(const Gemm *g, const Plan *plan, Resources resources) {

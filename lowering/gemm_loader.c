@@ -205,6 +205,7 @@ void define_feed(const Gemm *g, const char *name, Operand operand, const Index *
     const char *inside = bounds_code(make, place.bounds);
     text_printf(&make->before, "if (!(%s)) return {};\n", inside);
   }
+  guard_loader(fetch, fetched.value);
   if (fetched.value) {
     scope_return(fetch, raw, emit_bits(fetch, fetched.value, fetched.point));
     scope_remember(make, fetched.value->op, fetched.point, lane_code(make, "fetched"));
@@ -229,7 +230,8 @@ void define_feed(const Gemm *g, const char *name, Operand operand, const Index *
   }
   scope_define(prepare, format(k->arena, "%s::Fixed prepare(%s, Int batch, Int row)", name, name));
   scope_define(fetch,
-               format(k->arena, "%s::Fetched fetch(%s, Int batch, Int row, Int k)", name, name));
+               format(k->arena, "%s::Fetched fetch(%s, Int batch, Int row, Int k, bool inside)",
+                      name, name));
   scope_define(make, format(k->arena,
                             "Run<Element, %d> make(%s, const %s::Fixed &fixed, "
                             "const %s::Fetched &fetched, Int batch, Int row, Int k)",

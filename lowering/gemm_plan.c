@@ -1,9 +1,8 @@
 /* Chooses a gemm's kernel, tile and split by their estimated times, and declares that choice. */
-#include "gemm_tuning.h"
+#include "gemm.h"
 #include "ir/scalar.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 enum { MOST_SLICES = 256, MOST_PARTIAL_BYTES = 48 << 20 };
 
@@ -59,13 +58,20 @@ static bool can_split(const Gemm *g, const Plan *plan, int64_t split) {
                         partial_bytes(g, (int)split) <= MOST_PARTIAL_BYTES);
 }
 
+/* None is about a convolution's phases that have nothing to multiply. */
+static const Attr *gemm_tuning(const Gemm *g) {
+  if (g->a.window && !g->depth->count)
+    return NULL;
+  return tuning_asked(g->k, g->dots[g->dots[1] && !op_attr(g->dots[0], "tuning")]);
+}
+
 /* Splits that just fill some part or multiple of the device, and the one that was asked for. */
 static void add_splits(const Gemm *g, Plan plan, Plans *plans) {
   static const double fills[] = {0.125, 0.25, 0.5, 1, 2, 3, 4};
   plan.split = 1;
   double filling = usable_processors(g, &plan) / fmax(gemm_work(g, &plan).tiles, 1);
   double steps = ceil(typical_size(plan_depth(g, &plan)) / plan.bk);
-  int64_t splits[2 + COUNT_OF(fills)] = {1, tuned_split(g)};
+  int64_t splits[2 + COUNT_OF(fills)] = {1, tuned_split(gemm_tuning(g))};
   for (size_t i = 0; i < COUNT_OF(fills); i++) {
     double most = fmax(floor(fmin(fmin(fills[i] * filling, steps), MOST_SLICES)), 1);
     splits[2 + i] = (int64_t)ceil(steps / fmax(ceil(steps / most), 1));
@@ -77,12 +83,6 @@ static void add_splits(const Gemm *g, Plan plan, Plans *plans) {
     }
 }
 
-/* A tie goes to the plan that was offered first. */
-static int compare_plans(const void *x, const void *y) {
-  const Plan *a = *(const Plan *const *)x, *b = *(const Plan *const *)y;
-  return a->cycles != b->cycles ? (a->cycles < b->cycles ? -1 : 1) : (a > b) - (a < b);
-}
-
 static const Plan *choose_plan(const Gemm *g) {
   Kernel *k = g->k;
   Plans tilings = {0}, plans = {0};
@@ -92,17 +92,12 @@ static const Plan *choose_plan(const Gemm *g) {
   offer_halo(g, &tilings);
   for (size_t i = 0; i < tilings.count; i++)
     add_splits(g, tilings.at[i], &plans);
-  if (!apply_tuning(g, &plans))
+  if (!apply_tuning(k, g->dots[0], gemm_tuning(g), &plans))
     return NULL;
-  const Plan **ranking = NEW(k->arena, const Plan *, plans.count);
-  for (size_t i = 0; i < plans.count; i++) {
-    Plan *plan = &plans.at[i];
+  for (Plan *plan = plans.at; plan < plans.at + plans.count; plan++)
     plan->cycles =
         plan->kernel->estimate(g, plan) + (plan->split > 1 ? estimate_merge(g, plan->split) : 0);
-    ranking[i] = plan;
-  }
-  qsort(ranking, plans.count, sizeof *ranking, compare_plans);
-  return alternative_plan(g, ranking, plans.count, k->lowering->alternative);
+  return best_plan(k, plans);
 }
 
 bool gemm_lower(Gemm *g) {
@@ -188,6 +183,6 @@ bool gemm_launch(const Gemm *g, const Plan *plan, Launch launch) {
   launch.choice = text_string(&choice);
   launch.flops = g->flops;
   launch.cluster = cluster_blocks(plan);
-  launch.tuning = k->lowering->alternative >= 0 ? tuning_of(g, plan) : NULL;
+  launch.tuning = plan_tuning(k, plan);
   return kernel_launch(k, launch);
 }

@@ -3,6 +3,7 @@
  * in their processors and their rate of products. */
 #include "gemm_portable.h"
 #include "ir/scalar.h"
+#include "portable.h"
 
 #include <math.h>
 
@@ -10,17 +11,6 @@
 enum { LINE_BYTES = 128, MEMORY_BYTES = 13 };
 
 static double bytes_of(const Type *type) { return (double)element_bytes(type); }
-
-/* A processor's multiply-adds in a cycle. */
-static double product_rate(const Gemm *g, const Tiling *t) {
-  static const double of_halves[] = {[CDNA2] = 512, [CDNA3] = 1024,  [RDNA3] = 256,
-                                     [RDNA4] = 512, [AMPERE] = 1024, [HOPPER] = 2048};
-  double bytes = bytes_of(t->element);
-  if (t->outer)
-    return t->element->kind == TYPE_COMPLEX ? 240 / bytes : 480 / fmax(bytes, 4);
-  return t->element == g->sum && t->element->format ? 128
-                                                    : of_halves[g->k->target->family] * 2 / bytes;
-}
 
 /* Each load costs, more through a window, and so does each byte, each line that it touches, and
  * each conversion. */
@@ -43,12 +33,15 @@ static double overlap(double a, double b, double share) { return fmax(a, b) + sh
 static double step_cycles(const Gemm *g, const Plan *plan) {
   const Tiling *t = plan->context;
   double waves = t->wave_rows * t->wave_columns;
-  double products = fmax(1, 4 / waves) * plan->bm * plan->bn * plan->bk / product_rate(g, t);
+  double products = fmax(1, 4 / waves) * plan->bm * plan->bn * plan->bk /
+                    product_rate(g->k->target, t->element, t->outer);
   double read = (double)(t->wave_columns * plan->bm + t->wave_rows * plan->bn) * plan->bk;
   double traffic = t->outer ? 1.24 * read * bytes_of(t->element) / LINE_BYTES : 0;
   for (int side = 0; side <= g->products; side++)
     traffic += feed_cycles(g, plan, side);
-  return overlap(products, traffic, 0.18);
+  /* A block that is alone, and has room for one stage only, multiplies and refills in turn. */
+  bool in_turn = t->resident == 1 && 2 * t->stage_bytes > g->k->target->shared_bytes;
+  return overlap(products, traffic, in_turn ? 1 : 0.18);
 }
 
 double estimate_portable(const Gemm *g, const Plan *plan) {

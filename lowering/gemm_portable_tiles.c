@@ -97,7 +97,7 @@ static int staged_registers(const Gemm *g, const Plan *plan) {
   return registers;
 }
 
-/* With two turns of a wave's fragments. */
+/* With two turns of a wave's fragments. Where registers are short, ptxas makes do with one. */
 static int data_registers(const Gemm *g, const Plan *plan) {
   const Tiling *t = plan->context;
   const Target *target = g->k->target;
@@ -106,7 +106,8 @@ static int data_registers(const Gemm *g, const Plan *plan) {
   int turn = t->outer
                  ? (rows * 4 / target->wave + columns / 4) * words(bytes)
                  : (rows + columns) / FRAGMENT * (target->family == RDNA3 && bytes == 2 ? 8 : 4);
-  return sum_registers(g, plan) + staged_registers(g, plan) + 2 * turn;
+  int turns = target_is_nvidia(target) && !t->outer && plan->bm + plan->bn > 256 ? 1 : 2;
+  return sum_registers(g, plan) + staged_registers(g, plan) + turns * turn;
 }
 
 /* Deep steps keep more bytes in flight, and pass fewer barriers. */
@@ -125,7 +126,8 @@ static bool fit_block(const Gemm *g, Plan *plan, Tiling *t) {
   while (plan->bk > shallowest && is_too_deep(g, plan))
     plan->bk /= 2;
   bool is_large = data_registers(g, plan) > FEW_REGISTERS;
-  t->resident = is_large && target_is_nvidia(target) ? 1 : 2;
+  bool is_huge = data_registers(g, plan) > MOST_REGISTERS;
+  t->resident = (target_is_nvidia(target) ? is_large : is_huge) ? 1 : 2;
   t->stage_bytes = stage_bytes(g, plan);
   int gathered = plan->bm * (plan->bn + 4) * (int)element_bytes(g->sum);
   t->gathered_bytes =
@@ -133,10 +135,12 @@ static bool fit_block(const Gemm *g, Plan *plan, Tiling *t) {
   /* Small blocks cover each other's refills. A large one needs a second stage for that. */
   bool has_room = 2 * t->stage_bytes * t->resident <= target->shared_bytes;
   plan->stages = is_large && has_room && index_highest(g->depth) > 2 * (int64_t)plan->bk ? 2 : 1;
-  return data_registers(g, plan) <= MOST_REGISTERS;
+  /* On CDNA a block that is alone has as many registers again for its sums. */
+  return !is_huge || (target->wave == 64 && !t->outer && sum_registers(g, plan) <= MOST_REGISTERS &&
+                      data_registers(g, plan) - sum_registers(g, plan) <= MOST_REGISTERS);
 }
 
-static const GemmKernel portable_kernel = {"portable", estimate_portable, lower_portable};
+static const Template portable_kernel = {"portable", estimate_portable, lower_portable};
 
 static void offer_tile(const Gemm *g, Tiling common, int rows, int columns, Plans *plans) {
   Tiling *t = arena_copy(g->k->arena, &common, sizeof common);
@@ -148,8 +152,9 @@ static void offer_tile(const Gemm *g, Tiling common, int rows, int columns, Plan
 
 void offer_portable(const Gemm *g, Plans *plans) {
   Tiling common = common_tiling(g);
-  if (common.outer)
-    offer_tile(g, common, 128, 256, plans);
+  offer_tile(g, common, 128, 256, plans);
+  if (!common.outer)
+    offer_tile(g, common, 256, 128, plans);
   for (int rows = 128; rows >= FRAGMENT; rows /= 2)
     for (int columns = 128; columns >= FRAGMENT * g->products; columns /= 2)
       offer_tile(g, common, rows, columns, plans);

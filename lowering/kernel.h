@@ -125,7 +125,7 @@ typedef struct Launch {
   Value *blocks; /* For a kernel that loops over its work, more than can run are fine. */
   const Index *flops;
   int threads, cluster, shared_bytes;
-  int resident; /* So many blocks must fit in the registers of an NVIDIA processor. 0 is any. */
+  int resident; /* So many blocks must fit in the registers of a processor. 0 is any. */
   bool alone;   /* One block fills a processor, and may take all its registers. */
   /* It may start while the launch before it ends, where the target can. Its template calls
    * follow_earlier_launch() before it touches memory. */

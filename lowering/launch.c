@@ -93,16 +93,24 @@ static void define_table(Kernel *k) {
       k->table->rows, members(k, " + row"));
 }
 
+/* What follows the threads in __launch_bounds__. NVIDIA counts blocks, and AMD waves on each of
+ * four SIMDs. On CDNA two are enough to keep sums out of the registers that only matrix cores can
+ * use. */
+static const char *least_resident(const Kernel *k, const Launch *launch) {
+  int blocks = launch->alone ? 1 : launch->resident, wave = k->target->wave;
+  if (target_is_nvidia(k->target))
+    return blocks ? format(k->arena, ", %d", blocks) : "";
+  return wave == 64 && blocks * launch->threads >= 2 * 4 * wave ? ", 2" : "";
+}
+
 /* Loads through a restricted pointer could move above the wait for an earlier launch. */
 static const char *kernel_text(Kernel *k, const Launch *launch, const char *name) {
   Text text = {.arena = k->arena};
-  int resident = launch->alone ? 1 : launch->resident;
   text_printf(&text, "namespace for_%s {\nstruct Problem {\n", name);
   for (size_t i = 0; i < k->parameters.count; i++)
     text_printf(&text, "  %s;\n", declaration(k, k->parameters.at[i], false, false));
   text_printf(&text, "\n%s};\n}\n\nextern \"C\" __global__ void __launch_bounds__(%d%s)",
-              text_string(&k->problem), launch->threads,
-              resident && target_is_nvidia(k->target) ? format(k->arena, ", %d", resident) : "");
+              text_string(&k->problem), launch->threads, least_resident(k, launch));
   if (launch->cluster > 1)
     text_printf(&text, " __cluster_dims__(%d, 1, 1)", launch->cluster);
   text_printf(&text, "\n%s(", name);

@@ -11,12 +11,30 @@ void include_tile_layer(Kernel *k) {
   kernel_include(k, "staged");
 }
 
+double product_rate(const Target *target, const Type *element, bool plain) {
+  static const double of_halves[] = {[CDNA2] = 512, [CDNA3] = 1024,  [RDNA3] = 256,
+                                     [RDNA4] = 512, [AMPERE] = 1024, [HOPPER] = 2048};
+  int64_t bytes = element_bytes(element);
+  if (plain)
+    return element->kind == TYPE_COMPLEX ? 240.0 / (double)bytes : 480.0 / (double)MAX(bytes, 4);
+  return element->format && element->format->bits >= 32
+             ? 128
+             : of_halves[target->family] * 2 / (double)bytes;
+}
+
 bool loads_a_run(Scope *s, Value *value, const Point *point) {
   Address address;
   const Index *first;
   int64_t bytes;
   return trace_load(s->k, value, point, &address) &&
          address_is_run(s->k, address, s->lane, s->run, &first, &bytes);
+}
+
+void guard_loader(Scope *s, bool only_loads) {
+  if (only_loads)
+    s->guard.text = "inside";
+  else
+    text_append(&s->before, "if (!inside) return {};\n");
 }
 
 /* Returns what a function of the kernel makes of the lanes' whole run, which it converts in pairs.

@@ -172,8 +172,51 @@ const char *run_code(Scope *s, Address address, const Index *variable, int run) 
                 kernel_parameter(s->k, address.buffer, READ), index_code(s, first).text);
 }
 
-static const char *guarded(Scope *s, const char *load, const char *type) {
-  return s->guard.text ? format(s->k->arena, "%s ? %s : %s{}", s->guard.text, load, type) : load;
+/* Whether kernels/arch/buffer.hip can reach all of the buffer, from an address that waves share. */
+static bool is_near(const Kernel *k, const Value *buffer) {
+  enum { MOST_BYTES = INT32_MAX - (1 << 24) };
+  Layout layout;
+  memref_layout(buffer->type, &layout);
+  bool near = !target_is_nvidia(k->target) && !k->table && type_is_static(buffer->type);
+  for (int i = 0; i < type_rank(buffer->type); i++)
+    near &= layout.strides[i] >= 0;
+  layout.offset = 0;
+  return near && layout_span(buffer->type->shape, &layout) <=
+                     MOST_BYTES / element_bytes(buffer->type->element);
+}
+
+/* A run from `first` on, or zeros where the scope's guard does not hold. */
+static Code guarded_run(Scope *s, Value *buffer, const Index *first, int run, int64_t bytes) {
+  Kernel *k = s->k;
+  bool near = is_near(k, buffer);
+  if (near)
+    kernel_include(k, "buffer");
+  Code offset = index_code(s, first);
+  return (Code){format(k->arena, "load%s_if<%d, %" PRId64 ">(%s, %s%s (%s))", near ? "_near" : "",
+                       run, bytes, s->guard.text, kernel_parameter(k, buffer, READ),
+                       near ? "," : " +", offset.text),
+                offset.varies || s->guard.varies};
+}
+
+static Code load_run(Scope *s, Address address) {
+  const Index *first;
+  int64_t bytes;
+  if (!s->guard.text)
+    return (Code){run_code(s, address, s->lane, s->run)};
+  return !s->guard.varies && address_is_run(s->k, address, s->lane, s->run, &first, &bytes)
+             ? guarded_run(s, address.buffer, first, s->run, bytes)
+             : (Code){0};
+}
+
+static Code load_element(Scope *s, Address address) {
+  Kernel *k = s->k;
+  int64_t bytes = element_bytes(type_real_part(address.buffer->type->element));
+  Code code = s->guard.text ? guarded_run(s, address.buffer, address.offset, 1, bytes)
+                            : index_code(s, address.offset);
+  code.text = s->guard.text ? format(k->arena, "%s[0]", code.text)
+                            : format(k->arena, "%s[%s]", kernel_parameter(k, address.buffer, READ),
+                                     code.text);
+  return code;
 }
 
 Code emit_load(Scope *s, Address address) {
@@ -186,17 +229,12 @@ Code emit_load(Scope *s, Address address) {
   Code code;
   if (s->intercept && !s->guard.text && s->intercept(s, address, &code))
     return scope_remember(s, buffer, address.offset, code);
-  const char *load = s->guard.varies ? NULL : run_code(s, address, s->lane, s->run);
-  if (load) {
-    const char *run = format(k->arena, "Run<%s, %d>", type, s->run);
-    code = (Code){
-        format(k->arena, "%s[lane]", scope_let(s, run, "run", (Code){guarded(s, load, run)}).text),
-        true};
+  code = load_run(s, address);
+  if (code.text) {
+    code = scope_let(s, format(k->arena, "Run<%s, %d>", type, s->run), "run", code);
+    code = (Code){format(k->arena, "%s[lane]", code.text), true};
   } else {
-    Code offset = index_code(s, address.offset);
-    load = format(k->arena, "%s[%s]", buffer, offset.text);
-    code = scope_let(s, type, "element",
-                     (Code){guarded(s, load, type), offset.varies || s->guard.varies});
+    code = scope_let(s, type, "element", load_element(s, address));
   }
   return scope_remember(s, buffer, address.offset, code);
 }

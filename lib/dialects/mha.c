@@ -304,7 +304,8 @@ static void decompose_to_attention(Builder *b, const Mha *mha, Value **ports) {
       DICTIONARY(m,
                  {"attn_scale_value", attr_float(m, type_float(m, FORMAT_F64), scale_of(mha->op))},
                  {"causal_mask", op_attr(mha->op, "is_causal_mask")},
-                 {"empty_rows", attr_enum(m, &empty_rows_enum, "NAN")}));
+                 {"empty_rows", attr_enum(m, &empty_rows_enum, "NAN")},
+                 {"tuning", op_attr(mha->op, "tuning")}));
   if (mha->mask >= 0)
     add_multiplying_mask(m, attention, ports[mha->mask]->type->element);
   ports[mha->output] =

@@ -53,7 +53,7 @@ struct BlockJob {
 // What a thread waits for. From EXCHANGE on, that is the other lanes of its wave.
 enum State : char { READY, DONE, BARRIER, EXCHANGE, PRODUCT };
 
-constexpr int MOST_DEPTH = 32;
+constexpr int MOST_DEPTH = 64;
 
 // A matrix instruction's operands, of which a is transposed. gfx11 has each twice.
 template <class Sum> struct Operands {
@@ -269,6 +269,7 @@ inline unsigned __builtin_amdgcn_grid_size_x() {
 inline void __builtin_amdgcn_s_barrier() { gpuir_cpu::wait(gpuir_cpu::block, gpuir_cpu::BARRIER); }
 inline void __builtin_amdgcn_wave_barrier() { gpuir_cpu::exchange(0); }
 inline void __builtin_amdgcn_fence(int, const char *) {}
+inline void __builtin_amdgcn_sched_barrier(int) {}
 
 // A lane that takes no part gives 0.
 inline int __builtin_amdgcn_ds_bpermute(int byte_address, int value) {
@@ -279,6 +280,31 @@ inline int __builtin_amdgcn_readfirstlane(int value) {
   gpuir_cpu::Block *b = gpuir_cpu::exchange(value);
   return b->exchanged[b->first_lane];
 }
+
+inline unsigned long __builtin_amdgcn_ballot_w64(bool condition) {
+  gpuir_cpu::Block *b = gpuir_cpu::exchange(condition);
+  unsigned long lanes = 0;
+  for (int lane = 0; lane < gpuir_cpu::WAVE; lane++)
+    lanes |= (unsigned long)b->exchanged[lane] << lane;
+  return lanes;
+}
+inline unsigned __builtin_amdgcn_ballot_w32(bool condition) {
+  return __builtin_amdgcn_ballot_w64(condition);
+}
+
+// LLVM's llvm.amdgcn.raw.buffer.load. The descriptor starts with an address and a number of bytes.
+#define GPUIR_BUFFER_LOAD(type, ...)                                                          \
+  inline __VA_ARGS__ buffer_load_##type(gpuir_cpu::Vector<unsigned, 4> descriptor,            \
+                                        unsigned offset, unsigned scalar_offset, unsigned) {  \
+    const unsigned long base = (unsigned long)(descriptor[1] & 0xFFFF) << 32 | descriptor[0]; \
+    return offset < descriptor[2] ? *(const __VA_ARGS__ *)(base + offset + scalar_offset)     \
+                                  : (__VA_ARGS__){};                                          \
+  }
+GPUIR_BUFFER_LOAD(i8, unsigned char)
+GPUIR_BUFFER_LOAD(i16, unsigned short)
+GPUIR_BUFFER_LOAD(i32, unsigned)
+GPUIR_BUFFER_LOAD(v2i32, gpuir_cpu::Vector<unsigned, 2>)
+GPUIR_BUFFER_LOAD(v4i32, gpuir_cpu::Vector<unsigned, 4>)
 
 // Each byte of the selector picks a byte of high:low (0 to 7), the sign of one of its 16-bit parts
 // (8 to 11), zero (12) or all ones.
@@ -347,6 +373,13 @@ GPUIR_SCALAR_MFMA(mfma_f64_16x16x4f64, MFMA_F64, double)
 GPUIR_BYTE_MFMA(mfma_i32_16x16x16i8, int)
 #else
 GPUIR_BYTE_MFMA(mfma_i32_16x16x32_i8, long)
+#endif
+#ifdef __gfx950__
+#define __bf16 short // Older host compilers have no such type.
+GPUIR_PRODUCT(mfma_f32_16x16x32_f16, MFMA, _Float16, 8, 4, int, int, int)
+GPUIR_PRODUCT(mfma_f32_16x16x32_bf16, MFMA, short, 8, 4, int, int, int)
+using GpuirBytes16 = gpuir_cpu::Vector<int, 4>;
+GPUIR_BYTE_MFMA(mfma_i32_16x16x64_i8, GpuirBytes16)
 #endif
 #elif defined(__GFX11__)
 GPUIR_PRODUCT(wmma_f32_16x16x16_f16_w32, WMMA_GFX11, _Float16, 16, 8)

@@ -18,7 +18,7 @@
 //                               if TRANSPOSED, along the rows. For a run that starts inside:
 //   has(operand, batch, row, k)                       if it IS_GUARDED: false for a run of zeros
 //   prepare(operand, batch, row)                      a Fixed: the loads that no k changes
-//   fetch(operand, batch, row, k)                     a Fetched: the largest load
+//   fetch(operand, batch, row, k, inside)             a Fetched: the largest load, or zeros
 //   make(operand, fixed, fetched, batch, row, k)      the Elements
 // Unless an operand IS_COMPUTED, make() gives zeros for zeros.
 
@@ -58,9 +58,10 @@ template <class Problem, class Operand, int ROWS, bool WHOLE_ROWS> struct Feed {
   }
 
   DEVICE void fetch(Int first_k) {
-    staged.fetch(
-        [&](int row, int k) { return has(row, first_k + k); },
-        [&](int row, int k) { return p.fetch(Operand{}, batch, first_row + row, first_k + k); });
+    staged.fetch([&](int row, int k, bool inside) {
+      return p.fetch(Operand{}, batch, first_row + row, first_k + k,
+                     inside & has(row, first_k + k));
+    });
   }
 
   DEVICE void deposit(Shared &tile, Int first_k) const {
@@ -184,6 +185,8 @@ template <class Problem> struct PortableGemm {
       for (int turn = 0; turn < TURNS; turn++) {
         multiply(held);
         read(held, stage_of(step), turn);
+        if (sizeof(typename F::A) > 16 && !Problem::OUTER)
+          keep_order();
       }
     }
     multiply(held);
@@ -256,11 +259,13 @@ template <class Problem> struct PortableGemm {
 };
 
 template <class Problem> DEVICE void gemm_portable(const Problem &p) {
+  constexpr int SQUARE = TileGrid<Problem>::BAND * TileGrid<Problem>::BAND;
   follow_earlier_launch();
   typename Problem::Scheduler scheduler;
   Tile<typename Problem::Int> tile;
   ROLLED
-  for (typename Problem::Int i = block_index(); scheduler.find(p, i, tile); i += block_count()) {
+  for (typename Problem::Int i = block_in_runs<SQUARE>(); scheduler.find(p, i, tile);
+       i += block_count()) {
     const Problem part = p.part(tile.part);
     PortableGemm<Problem>{part, tile}.compute();
     // Without a loop, the compiler holds no addresses in registers for a next tile.

@@ -34,6 +34,16 @@ template <int N, int BYTES, class T> DEVICE Run<T, N> load(const T *from) {
   return bit_cast<Run<T, N>>(words);
 }
 
+// Zeros unless `inside`. The choice is between words, or the compiler would wait for the load in
+// order to take it apart.
+template <int N, int BYTES, class T> DEVICE Run<T, N> load_if(bool inside, const T *from) {
+  using Word = Bits<smaller(BYTES, 4)>;
+  Run<Word, N * sizeof(T) / sizeof(Word)> words = {};
+  if (inside)
+    words = bit_cast<decltype(words)>(load<N, BYTES>(from));
+  return bit_cast<Run<T, N>>(words);
+}
+
 template <int BYTES, class T, int N> DEVICE void store(T *to, const Run<T, N> &run) {
   constexpr int WORDS = N * sizeof(T) / BYTES;
   const auto words = bit_cast<Run<Bits<BYTES>, WORDS>>(run);
@@ -85,12 +95,13 @@ template <class T, class Wide> DEVICE T narrow(Wide x) {
 
 template <class T, class Wide> DEVICE Wide round_to(Wide x) { return widen(narrow<T>(x)); }
 
-template <class T, class Wide, int N> DEVICE Run<T, N> narrow_run(const Run<Wide, N> &wide) {
+template <class T, bool QUICK = false, class Wide, int N>
+DEVICE Run<T, N> narrow_run(const Run<Wide, N> &wide) {
   if constexpr (N % 2 == 0 && is_same<Wide, float> && (is_same<T, f16> || is_same<T, bf16>)) {
     Run<u32, N / 2> pairs;
     UNROLL
     for (int i = 0; i < N / 2; i++)
-      pairs[i] = narrow_pair<T>(wide[2 * i], wide[2 * i + 1]);
+      pairs[i] = narrow_pair<T, QUICK>(wide[2 * i], wide[2 * i + 1]);
     return bit_cast<Run<T, N>>(pairs);
   } else {
     Run<T, N> run;

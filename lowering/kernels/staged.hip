@@ -43,21 +43,14 @@ struct Staged {
     return (own + 1) * THREADS <= STACKS || own * THREADS + thread_index() < STACKS;
   }
 
-  // `load(row, k)` gives a run of the tile, and is asked only where `inside(row, k)`.
-  template <class Inside, class Load> DEVICE void fetch(Inside inside, Load load) {
+  // `load(row, k, inside)` gives a run of the tile, or zeros if it is not inside.
+  template <class Load> DEVICE void fetch(Load load) {
     UNROLL
     for (int i = 0; i < OWN * STACK; i++) {
       const Place more = place(i / STACK * THREADS, i % STACK);
-      const int row = first().row + more.row, k = first().k + more.k;
-      Words words = {};
-      if (exists(i / STACK) && inside(row, k))
-        words = bit_cast<Words>(load(row, k));
-      held[i / STACK][i % STACK] = words;
+      held[i / STACK][i % STACK] =
+          bit_cast<Words>(load(first().row + more.row, first().k + more.k, exists(i / STACK)));
     }
-  }
-
-  template <class Load> DEVICE void fetch(Load load) {
-    fetch([](int, int) { return true; }, load);
   }
 
   template <int N> static DEVICE void put(Tile &tile, Place more, const T *elements) {

@@ -11,7 +11,7 @@ template <class T, int TILE_ROWS, int TILE_DEPTH = 128 / sizeof(T)> struct Share
 
   static DEVICE u32 start(u32 row, u32 k) { return (k / CHUNK / 8 * ROWS + row) * 128; }
   static DEVICE u32 within(u32 row, u32 k) {
-    return k * sizeof(T) % 128 ^ ((row & 7) ^ (row >> 2 & 6)) * 16;
+    return k * sizeof(T) % 128 ^ ((row & 7) ^ (row >> 1 & 4) ^ (row >> 2 & 6)) * 16;
   }
 
   // A place may have a constant second part, which shares no bit with the first. Kept apart, the
@@ -43,6 +43,9 @@ template <class T, int TILE_ROWS, int TILE_DEPTH> struct TransposedTile {
 // A call of multiply takes DEPTH values of k. Which of a panel's values a lane gets in which step
 // is up to the architecture, as long as A and B agree. The loads read the rows from first + more,
 // whose second part is constant, as is the step if the loop over them is UNROLLED.
+//
+// Where a matrix instruction takes T, chain() makes an A of a lane's part of 16 x DEPTH sums. Its
+// value k is then their column chained_column(k).
 //
 // This one needs no matrix instruction. The files in arch/ specialise it for those that exist.
 template <class T, class Sum> struct Fragment {
@@ -124,8 +127,11 @@ template <class T, int HEIGHT> struct OuterFragment {
 template <class F, int DEPTH, class Step> DEVICE void for_each_step(Step step) {
   if constexpr (F::UNROLLED) {
     UNROLL
-    for (int i = 0; i < DEPTH / F::DEPTH; i++)
+    for (int i = 0; i < DEPTH / F::DEPTH; i++) {
       step(i);
+      if (sizeof(typename F::A) > 16)
+        keep_order();
+    }
   } else {
     ROLLED
     for (int i = 0; i < DEPTH / F::DEPTH; i++)

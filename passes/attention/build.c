@@ -74,7 +74,7 @@ static const Attr *build_attrs(Module *m, const Match *x) {
       {"diagonal_alignment",
        band.anchor == FROM_BOTTOM ? attr_enum(m, &alignment_enum, "BOTTOM_RIGHT") : NULL},
       {"padding_mask", peeled->length ? attr_bool(m, true) : NULL},
-      {"generate_stats", attr_bool(m, true)},
+      {"tuning", op_attr(x->second, "tuning")}, {"generate_stats", attr_bool(m, true)},
       {"empty_rows",
        attr_enum(m, &empty_rows_enum, x->softmax.zeroes_empty_rows ? "ZERO" : "NAN")});
 }

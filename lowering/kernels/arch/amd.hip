@@ -22,6 +22,20 @@ DEVICE int block_count() {
   return __builtin_amdgcn_grid_size_x() / __builtin_amdgcn_workgroup_size_x();
 }
 
+// A number for the block such that each RUN neighbours share an L2 cache. Blocks are dealt out in
+// turn to the chiplets, each of which has its own.
+template <int RUN> DEVICE int block_in_runs() {
+#if defined(__gfx942__) || defined(__gfx950__)
+  constexpr u32 CHIPLETS = 8;
+  const u32 within = u32(block_index()) % (CHIPLETS * RUN), first = block_index() - within;
+  const u32 count = smaller(CHIPLETS * RUN, block_count() - first), chiplet = within % CHIPLETS;
+  return first + chiplet * (count / CHIPLETS) + smaller(chiplet, count % CHIPLETS) +
+         within / CHIPLETS;
+#else
+  return block_index();
+#endif
+}
+
 extern __shared__ __attribute__((aligned(16))) unsigned char dynamic_shared[];
 
 DEVICE void block_barrier() {
@@ -29,6 +43,9 @@ DEVICE void block_barrier() {
   __builtin_amdgcn_s_barrier();
   __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
 }
+
+// The compiler moves no instruction across this. Loads that it moved up would need registers.
+DEVICE void keep_order() { __builtin_amdgcn_sched_barrier(0); }
 
 DEVICE void follow_earlier_launch() {} // No launch starts early.
 
@@ -48,23 +65,36 @@ DEVICE u32 exchange_word(u32 word, int mask) {
   return __builtin_amdgcn_ds_bpermute(4 * (lane_index() ^ mask), word);
 }
 DEVICE u32 word_of_lane(u32 word, int lane) { return __builtin_amdgcn_ds_bpermute(4 * lane, word); }
+#ifdef __GFX9__
+DEVICE bool in_any_lane(bool condition) { return __builtin_amdgcn_ballot_w64(condition); }
+#else
+DEVICE bool in_any_lane(bool condition) { return __builtin_amdgcn_ballot_w32(condition); }
+#endif
 
 DEVICE void atomic_maximum(i32 *word, i32 x) { __atomic_fetch_max(word, x, __ATOMIC_RELAXED); }
 
 DEVICE float widen(f16 x) { return bit_cast<_Float16>(x); }
 DEVICE f16 to_f16(float x) { return bit_cast<f16>(_Float16(x)); }
 
-DEVICE bf16 to_bf16(float x) {
-  const u32 bits = bit_cast<u32>(x);
-  return {u16(x != x ? bits >> 16 | 0x40 : (bits + 0x7FFF + (bits >> 16 & 1)) >> 16)};
+// In the upper half. If QUICK, ties round away from zero, and a NaN may be lost.
+template <bool QUICK> DEVICE u32 rounded_to_bf16(float x) {
+  const u32 bits = bit_cast<u32>(x), nearest = bits + 0x7FFF + (bits >> 16 & 1),
+            nan = bits | 0x400000;
+  return QUICK ? bits + 0x8000 : x != x ? nan : nearest;
 }
 
-template <class T> DEVICE u32 narrow_pair(float low, float high) {
+template <class T, bool QUICK = false> DEVICE u32 narrow_pair(float low, float high) {
   if constexpr (is_same<T, f16>)
     return to_f16(low).bits | u32(to_f16(high).bits) << 16;
-  else
-    return to_bf16(low).bits | u32(to_bf16(high).bits) << 16;
+#if defined(__gfx950__) && !defined(GPUIR_CPU)
+  return bit_cast<u32>((__bf16 __attribute__((vector_size(4)))){__bf16(low), __bf16(high)});
+#else
+  return __builtin_amdgcn_perm(rounded_to_bf16<QUICK>(high), rounded_to_bf16<QUICK>(low),
+                               0x07060302);
+#endif
 }
+
+DEVICE bf16 to_bf16(float x) { return {u16(narrow_pair<bf16>(x, x))}; }
 
 DEVICE float multiply_add(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
 DEVICE double multiply_add(double a, double b, double c) { return __builtin_fma(a, b, c); }

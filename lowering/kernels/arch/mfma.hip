@@ -6,24 +6,34 @@
 typedef float Float4 __attribute__((vector_size(16)));
 typedef double Double4 __attribute__((vector_size(32)));
 typedef int Int4 __attribute__((vector_size(16)));
-typedef _Float16 Half4 __attribute__((vector_size(8)));
-typedef short Short4 __attribute__((vector_size(8)));
 
 #define MFMA(Operand, Sums, name)                             \
   DEVICE Sums mfma(Operand x, Operand y, Sums sums) {         \
     return __builtin_amdgcn_mfma_##name(x, y, sums, 0, 0, 0); \
   }
 
-MFMA(Half4, Float4, f32_16x16x16f16)
-MFMA(Short4, Float4, f32_16x16x16bf16_1k)
 MFMA(float, Float4, f32_16x16x4f32)
 MFMA(double, Double4, f64_16x16x4f64)
-#ifdef __gfx90a__
-using MfmaBytes = int;
-MFMA(MfmaBytes, Int4, i32_16x16x16i8)
+#ifdef __gfx950__
+typedef _Float16 MfmaHalves __attribute__((vector_size(16)));
+typedef __bf16 MfmaBrains __attribute__((vector_size(16)));
+MFMA(MfmaHalves, Float4, f32_16x16x32_f16)
+MFMA(MfmaBrains, Float4, f32_16x16x32_bf16)
 #else
+typedef _Float16 MfmaHalves __attribute__((vector_size(8)));
+typedef short MfmaBrains __attribute__((vector_size(8)));
+MFMA(MfmaHalves, Float4, f32_16x16x16f16)
+MFMA(MfmaBrains, Float4, f32_16x16x16bf16_1k)
+#endif
+#if defined(__gfx950__)
+using MfmaBytes = Int4;
+MFMA(MfmaBytes, Int4, i32_16x16x64_i8)
+#elif defined(__gfx942__)
 using MfmaBytes = long;
 MFMA(MfmaBytes, Int4, i32_16x16x32_i8)
+#else
+using MfmaBytes = int;
+MFMA(MfmaBytes, Int4, i32_16x16x16i8)
 #endif
 
 template <class T, class Operand, class Vector> struct MfmaFragment {
@@ -49,6 +59,12 @@ template <class T, class Operand, class Vector> struct MfmaFragment {
     return load_row(tile, first + (is_same<T, double> ? x % 4 * 4 + x / 4 : x), more, step);
   }
 
+  // In 16 bits a lane has four columns of each of two fragments.
+  static DEVICE A chain(Run<T, DEPTH / 4> sums) { return bit_cast<A>(sums); }
+  static DEVICE int chained_column(int k) {
+    return sizeof(T) == 2 ? (k & ~28) | (k >> 1 & 12) | (k << 2 & 16) : k;
+  }
+
   static DEVICE void multiply(Sums &sums, A a, B b) {
     using Operands = Run<Operand, OPERANDS>;
     UNROLL
@@ -57,8 +73,8 @@ template <class T, class Operand, class Vector> struct MfmaFragment {
   }
 };
 
-template <> struct Fragment<f16, float> : MfmaFragment<f16, Half4, Float4> {};
-template <> struct Fragment<bf16, float> : MfmaFragment<bf16, Short4, Float4> {};
+template <> struct Fragment<f16, float> : MfmaFragment<f16, MfmaHalves, Float4> {};
+template <> struct Fragment<bf16, float> : MfmaFragment<bf16, MfmaBrains, Float4> {};
 template <> struct Fragment<float, float> : MfmaFragment<float, float, Float4> {};
 template <> struct Fragment<double, double> : MfmaFragment<double, double, Double4> {};
 template <> struct Fragment<i8, i32> : MfmaFragment<i8, MfmaBytes, Int4> {};

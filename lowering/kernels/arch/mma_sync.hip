@@ -47,6 +47,13 @@ template <class T, class Sum> struct MmaFragment {
     return load_matrices(tile.at(first + row, lane / 8 % 2 * DEPTH / 2, more, step * DEPTH));
   }
 
+  // A lane's columns 4t to 4t + 3 count as 2t, 2t + 1, 2t + 8 and 2t + 9.
+  static DEVICE A chain(Run<T, DEPTH / 2> sums) {
+    const A pairs = bit_cast<A>(sums);
+    return {pairs[0], pairs[2], pairs[1], pairs[3]};
+  }
+  static DEVICE int chained_column(int k) { return (k & ~14) | (k << 1 & 12) | (k >> 2 & 2); }
+
 #define MMA(shape, sum, type, SUM)                                         \
   asm("mma.sync.aligned." shape ".row.col." sum "." type "." type "." sum  \
       " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"   \

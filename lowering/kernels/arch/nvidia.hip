@@ -13,11 +13,13 @@ DEVICE int lane_index() { return threadIdx.x % WAVE; }
 DEVICE int wave_index() { return __shfl_sync(~0u, threadIdx.x / WAVE, 0); }
 DEVICE int block_index() { return blockIdx.x; }
 DEVICE int block_count() { return gridDim.x; }
+template <int RUN> DEVICE int block_in_runs() { return block_index(); } // All share one L2.
 
 // The copy engine's swizzle repeats every 1024 bytes.
 extern __shared__ __align__(1024) unsigned char dynamic_shared[];
 
 DEVICE void block_barrier() { __syncthreads(); }
+DEVICE void keep_order() {} // ptxas minds the registers.
 
 // In a launch that starts early, waits until the one before it has ended. Lets the next one start.
 DEVICE void follow_earlier_launch() {
@@ -45,6 +47,7 @@ DEVICE void store_global(void *to, Bits128 bits) {
 // The word of lane `lane_index() ^ mask`. The whole wave calls this.
 DEVICE u32 exchange_word(u32 word, int mask) { return __shfl_xor_sync(~0u, word, mask); }
 DEVICE u32 word_of_lane(u32 word, int lane) { return __shfl_sync(~0u, word, lane); }
+DEVICE bool in_any_lane(bool condition) { return __any_sync(~0u, condition); }
 
 DEVICE void atomic_maximum(i32 *word, i32 x) { atomicMax(word, x); }
 
@@ -54,7 +57,7 @@ DEVICE float widen(f16 x) {
   return wide;
 }
 
-template <class T> DEVICE u32 narrow_pair(float low, float high) {
+template <class T, bool QUICK = false> DEVICE u32 narrow_pair(float low, float high) {
   u32 pair;
   if constexpr (is_same<T, f16>)
     asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(high), "f"(low));

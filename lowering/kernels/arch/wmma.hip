@@ -24,8 +24,7 @@ template <class T, class Operand, class Vector> struct WmmaFragment {
   static constexpr int CHUNK = 16 / sizeof(T), CHUNKS = ceil_divide(WMMA_VALUES, CHUNK);
   static constexpr int OPERANDS = CHUNKS * CHUNK / WMMA_VALUES;
   static constexpr int SUMS = 8, DEPTH = 16 * OPERANDS, ROWS = 1, LANE_STRIDE = 16;
-  // gfx11's operands take twice the registers, and several steps of them would spill.
-  static constexpr bool UNROLLED = WMMA_VALUES == 8;
+  static constexpr bool UNROLLED = true;
   using Sums = Vector;
   using A = Run<Bits128, CHUNKS>;
   using B = A;
@@ -47,6 +46,17 @@ template <class T, class Operand, class Vector> struct WmmaFragment {
   template <class Tile> static DEVICE B load_b(Tile &tile, int first, int more, int step) {
     return load_row(tile, first + wmma_b_row(lane_index() % 16), more, step);
   }
+
+  // On gfx11 each half-wave also needs the other's columns.
+  static DEVICE A chain(Run<T, 8> sums) {
+    A a = {bit_cast<Bits128>(sums)};
+    if constexpr (CHUNKS > 1) {
+      const Bits128 own = a[0], theirs = exchange(own, 16);
+      a[0] = lane_index() < 16 ? own : theirs, a[1] = lane_index() < 16 ? theirs : own;
+    }
+    return a;
+  }
+  static DEVICE int chained_column(int k) { return k; }
 
   static DEVICE void multiply(Sums &sums, const A &a, const B &b) {
     using Operands = Run<Operand, OPERANDS>;

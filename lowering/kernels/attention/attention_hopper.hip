@@ -20,12 +20,10 @@
 // wgmma's accumulator. The four lanes of a quad share two rows.
 struct WgmmaLayout {
   static constexpr int ROWS = 2, RUN = 2, LANES = 4, LANE_STRIDE = 1;
-  static constexpr bool VOTES = true;
   static DEVICE constexpr int slot(int i) { return i / 2 % 2; }
   static DEVICE constexpr int column(int i) { return i / 4 * 8 + i % 2; }
   static DEVICE int row(int slot) { return lane_index() / 4 + 8 * slot; }
   static DEVICE int origin() { return lane_index() % 4 * 2; }
-  static DEVICE bool in_any_lane(bool condition) { return __any_sync(~0u, condition); }
 };
 
 template <int SLOTS> struct RingBarriers {

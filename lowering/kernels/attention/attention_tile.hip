@@ -32,6 +32,7 @@ template <class Problem> struct AttentionTile {
   static constexpr int PACK = Problem::PACK, GROUP = Problem::GROUP, BN = Problem::BN;
   static constexpr int QUERIES = Problem::BM / PACK, COLUMNS = Problem::COLUMNS;
   static constexpr int STRIPES = ceil_divide(larger(Problem::Values::WIDTH, 1), COLUMNS);
+  static constexpr u32 PACKS_IN_GROUP = ceil_divide(GROUP, PACK);
   // Tiles start at multiples of these, which suit a wave, the copy engine, pages and mask bits.
   static constexpr int QUERY_UNIT = Problem::BLOCK_MASK ? QUERIES : larger(16 / PACK, 1);
   static constexpr int KEY_UNIT =
@@ -48,11 +49,14 @@ template <class Problem> struct AttentionTile {
 
   DEVICE int query_of(int row) const { return query + int(u32(row) / PACK); }
 
+  static DEVICE bool is_whole(const Problem &p) {
+    return Problem::STATIC && p.queries() % QUERIES == 0;
+  }
+
   DEVICE RowPlace place(const Problem &p, int row) const {
     const int wanted = query_of(row), member = u32(row) % PACK;
     const bool in_group = GROUP % PACK == 0 || head % GROUP + member < GROUP;
-    const bool whole = Problem::STATIC && p.queries() % QUERIES == 0;
-    const bool exists = whole || u32(wanted) < u32(p.queries());
+    const bool exists = is_whole(p) || u32(wanted) < u32(p.queries());
     return {batch, in_group ? head + member : head, exists ? wanted : 0, in_group && exists};
   }
 
@@ -127,7 +131,6 @@ template <class Problem> struct AttentionTile {
   // longest first under a causal mask. Queries are cut from the end, so that the one partial tile
   // is the shortest. It may start before query 0.
   static DEVICE AttentionTile find(const Problem &p, u32 index) {
-    constexpr u32 PACKS_IN_GROUP = ceil_divide(GROUP, PACK);
     AttentionTile tile;
     tile.stripe = index % STRIPES, index /= STRIPES;
     tile.split = index % p.splits(), index /= p.splits();

@@ -20,7 +20,7 @@ template <class Problem, class Layout> struct Softmax {
   static constexpr float UNIT = Problem::SCORE_SCALE * LOG2_E;
   // A maximum may lag by this many powers of two before the sums are rescaled. Probabilities then
   // stay under 2^8, which f16 holds, and the lag cancels in the division.
-  static constexpr bool LAGS = Layout::VOTES && !Problem::EXACT_MAX;
+  static constexpr bool LAGS = !Problem::EXACT_MAX;
   static constexpr float MOST_LAG = 8;
   // Beyond this, the rounding of max * UNIT would show, or it would overflow, as a finite fill
   // does.
@@ -117,7 +117,7 @@ template <class Problem, class Layout> struct Softmax {
                (math_fabs(offsets[r]) > LARGE);
     }
     if constexpr (LAGS)
-      moved = Layout::in_any_lane(moved);
+      moved = in_any_lane(moved);
     if (moved) {
       bool large = false;
       UNROLL

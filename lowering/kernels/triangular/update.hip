@@ -77,10 +77,10 @@ template <class Problem> struct TileUpdate : Problem::Tiling {
   }
 
   template <class Operand> DEVICE Nothing prepare(Operand, int, int) const { return {}; }
-  template <class Operand> DEVICE auto fetch(Operand, int, int row, int k) const {
+  template <class Operand> DEVICE auto fetch(Operand, int, int row, int k, bool inside) const {
     const Element *first = is_same<Operand, A> ? p.left(batch).from(corner.row, 0).at(row, k)
                                                : p.right(batch).from(corner.column, 0).at(row, k);
-    return load<Operand::RUN, Operand::RUN * sizeof(Element)>(first);
+    return load_if<Operand::RUN, Operand::RUN * sizeof(Element)>(inside, first);
   }
   template <class Operand>
   DEVICE auto make(Operand, Nothing, const typename Operand::Fetched &run, int, int, int) const {
