@@ -264,6 +264,7 @@ bool flash_launch(const Flash *f, const Plan *plan, Launch launch) {
   launch.name = "attention";
   launch.choice = text_string(&text);
   launch.flops = flash_flops(f);
+  launch.is_brief = flash_is_plain(f);
   launch.tuning = plan_tuning(f->k, plan);
   return kernel_launch(f->k, launch);
 }

@@ -185,13 +185,14 @@ static Code emit_pad(Scope *s, const Op *op, const Point *point, bool as_bits) {
                           inside.varies || piece.varies || fill.varies});
 }
 
-/* Whoever intercepts loads would move them to where their indices have not been read. */
+/* Whoever intercepts loads or products would move them to where their indices have not been read.
+ */
 static Code emit_gather(Scope *s, const Op *op, const Point *point, bool as_bits) {
   point = sliced_point(s, op, point);
-  Intercept *intercept = s->intercept;
-  s->intercept = NULL;
+  Scope outside = *s;
+  s->intercept = NULL, s->product = NULL;
   Code code = (as_bits ? emit_bits : emit_value)(s, op_operand(op, 0), point);
-  s->intercept = intercept;
+  s->intercept = outside.intercept, s->product = outside.product;
   return code;
 }
 
@@ -326,6 +327,10 @@ static Code emit_op(Scope *s, Value *value, const Point *point) {
   case OP_DYNAMIC_SLICE:
   case OP_GATHER: return emit_gather(s, op, point, false);
   case OP_FROM_ELEMENTS: return emit_from_elements(s, op, point);
+  case OP_DOT_GENERAL:
+    if (s->product)
+      return s->product(s, value, point);
+    break;
   case OP_CONSTANT:
   case OP_ARITH_CONSTANT:
     if (op_attr(op, "value")->count == 1)

@@ -162,7 +162,7 @@ Feed choose_feed(const Gemm *g, Operand operand, const Index *rows) {
   Address largest = largest_load(s, operand.value, place.point).address;
   return (Feed){reading, largest.buffer && !lies_in_memory(operand.value),
                 (!largest.buffer || has_symbol(largest.offset)) + 2 * (place.bounds.count > 0),
-                reading.run * (int)element_bytes(raw_type(g, operand, rows))};
+                reading.run * (int)element_bytes(raw_type(g, operand, rows)), largest.buffer};
 }
 
 /* How make() comes by its other loads. */
@@ -188,10 +188,10 @@ static bool take_load(Scope *s, Address address, Code *code) {
   return true;
 }
 
-void define_feed(const Gemm *g, const char *name, Operand operand, const Index *rows) {
+void define_feed(const Gemm *g, const char *name, Operand operand, const Index *rows,
+                 Reading reading) {
   Kernel *k = g->k;
   Feed feed = choose_feed(g, operand, rows);
-  Reading reading = feed.reading;
   Scope *fetch = scope_create(k, NULL, reading.run), *prepare = scope_beside(fetch),
         *make = scope_beside(fetch);
   Place place = loader_place(g, fetch, operand, rows, reading);
@@ -233,7 +233,7 @@ void define_feed(const Gemm *g, const char *name, Operand operand, const Index *
                format(k->arena, "%s::Fetched fetch(%s, Int batch, Int row, Int k, bool inside)",
                       name, name));
   scope_define(make, format(k->arena,
-                            "Run<Element, %d> make(%s, const %s::Fixed &fixed, "
+                            "Run<%s, %d> make(%s, const %s::Fixed &fixed, "
                             "const %s::Fetched &fetched, Int batch, Int row, Int k)",
-                            reading.run, name, name, name));
+                            stored_type(k, g->element), reading.run, name, name, name));
 }

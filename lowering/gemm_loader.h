@@ -22,8 +22,10 @@ typedef struct Feed {
   bool computes;       /* It does more than to move and widen what it loads. */
   int index_registers; /* What finding a run takes, beyond a constant offset. */
   int fetch_bytes;     /* What a thread holds of a run that is on its way. */
+  Value *buffer;       /* Where that comes from, or NULL. */
 } Feed;
 
 Feed choose_feed(const Gemm *g, Operand operand, const Index *rows);
 /* Defines the struct `name` and its functions, as kernels/gemm_portable.hip describes them. */
-void define_feed(const Gemm *g, const char *name, Operand operand, const Index *rows);
+void define_feed(const Gemm *g, const char *name, Operand operand, const Index *rows,
+                 Reading reading);

@@ -25,7 +25,10 @@ bool launch_points(Kernel *k, const char *name, Value *space, PointCode *emit, c
   const Index *count = point_product(k->algebra, shape), *at[MAX_RANK] = {0};
   if (index_is(count, 0))
     return true;
-  Ints order = memory_order(k, op_operand(fusion_stores(k).at[0], 1));
+  Op **store = fusion_stores(k).at;
+  while (op_operand(*store, 0)->op != op)
+    store++;
+  Ints order = memory_order(k, op_operand(*store, 1));
   int run = dividing_run(space->type->element,
                          order.count ? shape->at[order.at[order.count - 1]] : count, count);
   kernel_include(k, "loop");

@@ -48,6 +48,8 @@ bool launch_sort(Kernel *k, const Sorting *sorting);
 /* The narrowest of i32 and i64 that counts so far. */
 const Type *counting_type(Kernel *k, const Index *count);
 
+/* Gives the buffers of an update's results its operands, unless it works in place. */
+bool launch_update_copy(Kernel *k, const Op *op);
 bool lower_updating(Kernel *k, const Op *op);
 bool lower_pooling(Kernel *k, const Op *op);
 bool lower_scan(Kernel *k, const Op *op);

@@ -130,6 +130,7 @@ typedef struct Launch {
   /* It may start while the launch before it ends, where the target can. Its template calls
    * follow_earlier_launch() before it touches memory. */
   bool starts_early;
+  bool is_brief; /* It starts early too, and waits before its template is called. */
   const Attr *tuning;
 } Launch;
 

@@ -6,6 +6,9 @@
 
 extern const EmbeddedFile kernel_files[];
 
+/* With so few, a start takes a good part of a launch's time. */
+enum { BRIEF_THREADS = 1 << 19 };
+
 const char *claim_symbol(Lowering *lowering, const char *stem, int number) {
   Arena *arena = &lowering->m->arena;
   for (;; number++) {
@@ -123,8 +126,12 @@ static const char *kernel_text(Kernel *k, const Launch *launch, const char *name
     }
   if (k->table)
     text_printf(&text, "%s\n    const i64 *__restrict__ table", comma);
-  text_printf(&text, ") {\n  %s(for_%s::Problem{%s%s});\n}\n", launch->function, name,
-              members(k, ""), k->table ? ", table" : "");
+  text_append(&text, ") {\n");
+  if (target_starts_early(k->target) && (launch->is_brief || !launch->starts_early))
+    text_printf(&text, "  %s();\n",
+                launch->is_brief ? "follow_earlier_launch" : "admit_next_launch");
+  text_printf(&text, "  %s(for_%s::Problem{%s%s});\n}\n", launch->function, name, members(k, ""),
+              k->table ? ", table" : "");
   return text_string(&text);
 }
 
@@ -173,7 +180,11 @@ bool kernel_launch(Kernel *k, Launch launch) {
   Module *m = k->m;
   if (k->failed)
     return false;
-  launch.starts_early &= target_starts_early(k->target);
+  int64_t count;
+  launch.is_brief |= !launch.starts_early && !launch.flops &&
+                     constant_integer(launch.blocks, &count) &&
+                     count <= BRIEF_THREADS / launch.threads;
+  launch.starts_early = (launch.starts_early || launch.is_brief) && target_starts_early(k->target);
   Value *blocks = launch.alone ? launch.blocks
                                : host_apply(k, OP_MINSI, launch.blocks,
                                             host_constant(k, most_blocks(launch.threads)));

@@ -9,6 +9,7 @@
 #include "dialects/forms.h"
 #include "dialects/fusion.h"
 #include "dialects/hints.h"
+#include "gemv.h"
 #include "ir/buffer.h"
 #include "lowering/alternatives.h"
 #include "passes/pass.h"
@@ -21,7 +22,7 @@ enum { MOST_FUSED_OPS = 5000 };
 static bool lower_kernel(Kernel *k) {
   find_needs(k);
   switch (fusion_kind(k->fusion)) {
-  case FUSION_GEMM: return lower_gemm(k);
+  case FUSION_GEMM: return suits_gemv(k) ? lower_gemv(k) : lower_gemm(k);
   case FUSION_CONVOLUTION: return suits_depthwise(k) ? lower_depthwise(k) : lower_convolution(k);
   case FUSION_ATTENTION: return lower_attention(k);
   case FUSION_TRIANGULAR: return lower_triangular(k);

@@ -39,31 +39,33 @@ void guard_loader(Scope *s, bool only_loads) {
 
 /* Returns what a function of the kernel makes of the lanes' whole run, which it converts in pairs.
  */
-static void return_converted(Scope *s, const char *function, const char *type, Code code) {
-  text_printf(&s->before, "Run<%s, %d> given;\n", type, s->run);
+static void return_converted(Scope *s, const char *function, const char *from, const char *to,
+                             Code code) {
+  text_printf(&s->before, "Run<%s, %d> given;\n", from, s->run);
   text_printf(&s->inside, "given[lane] = %s;\n", code.text);
-  text_printf(&s->after, "return %s<Element>(given);\n", function);
+  text_printf(&s->after, "return %s<%s>(given);\n", function, to);
 }
 
 void emit_operand(Scope *s, Value *value, const Point *point, const Type *element) {
   Kernel *k = s->k;
   const Type *own = value->type->element;
+  const char *type = stored_type(k, element);
   bool is_load = lies_in_memory(value);
   bool to_half = element->format && element->format->bits == 16;
   if (is_load && own == element) {
-    scope_return(s, "Element", emit_bits(s, value, point));
+    scope_return(s, type, emit_bits(s, value, point));
   } else if (is_load && to_half && own->format && own->format->bits == 8) {
-    return_converted(s, "widen_run", stored_type(k, own), emit_bits(s, value, point));
+    return_converted(s, "widen_run", stored_type(k, own), type, emit_bits(s, value, point));
   } else if (to_half && string_is(computed_type(k, own), "float")) {
     Code code = own == element ? emit_stored(s, value, point) : emit_value(s, value, point);
-    return_converted(s, "narrow_run", code.narrow ? "Element" : "float", code);
+    return_converted(s, "narrow_run", code.narrow ? type : "float", type, code);
   } else if (element == type_float(k->m, FORMAT_TF32)) {
-    scope_return(s, "Element",
+    scope_return(s, type,
                  (Code){format(k->arena, "to_tf32(%s)", emit_value(s, value, point).text)});
   } else {
     kernel_include(k, "scalar");
-    scope_return(s, "Element",
-                 (Code){format(k->arena, "narrow<Element>(op_convert<Element>(%s))",
+    scope_return(s, type,
+                 (Code){format(k->arena, "narrow<%s>(op_convert<%s>(%s))", type, type,
                                emit_value(s, value, point).text)});
   }
 }

@@ -13,5 +13,5 @@ bool loads_a_run(Scope *s, Value *value, const Point *point);
 /* Makes a loader give zeros unless its parameter `inside` holds. If it `only_loads`, that takes no
  * branch. */
 void guard_loader(Scope *s, bool only_loads);
-/* Ends a loader's scope, by returning the value as a run of Element, which is `element`. */
+/* Ends a loader's scope, by returning the value as a run of `element`. */
 void emit_operand(Scope *s, Value *value, const Point *point, const Type *element);

@@ -98,6 +98,11 @@ void reduction_declare(const Reduction *r, int threads, int run) {
   define_size(k, "rows", r->rows);
   define_size(k, "columns", r->columns);
   define_size(k, "slices", r->slices);
+  reduction_declare_partials(r);
+}
+
+void reduction_declare_partials(const Reduction *r) {
+  Kernel *k = r->k;
   for (size_t phase = 0; phase < r->phases.count; phase++) {
     kernel_printf(k, "\n  struct alignas(%d) Partial%zu {\n", r->phases.at[phase].bytes > 4 ? 8 : 4,
                   phase);

@@ -32,7 +32,10 @@ typedef struct Reduction {
   Value **partials; /* A buffer for each accumulator, slices x rows. */
 } Reduction;
 
-/* Declares the sizes, and for each phase a Partial with its combine() and seed. */
+Reduction reduction_read(Kernel *k);
+/* Declares a Partial for each phase, with its combine() and seed. */
+void reduction_declare_partials(const Reduction *r);
+/* The same, and the sizes. */
 void reduction_declare(const Reduction *r, int threads, int run);
 /* Folds the element at this place into the variable `partial`. */
 void reduction_accumulate(const Reduction *r, Scope *s, size_t phase, const Index *row,

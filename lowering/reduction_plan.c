@@ -56,7 +56,7 @@ static Ints list_dimensions(const Reduction *r, bool folded, int contiguous) {
   return (Ints){list, count};
 }
 
-static Reduction read_reduction(Kernel *k) {
+Reduction reduction_read(Kernel *k) {
   Reduction r = {k, WHOLE};
   find_phases(&r);
   assert(r.phases.count);
@@ -108,7 +108,7 @@ static bool lower_part(const Reduction *r) {
 }
 
 bool lower_reduction(Kernel *k) {
-  Reduction r = read_reduction(k);
+  Reduction r = reduction_read(k);
   if (k->failed)
     return false;
   Value *slices = r.feeds_back      ? host_constant(k, 1)
@@ -135,7 +135,7 @@ bool lower_reduction(Kernel *k) {
     return false;
 
   Kernel *second = kernel_again(k);
-  Reduction merge = read_reduction(second);
+  Reduction merge = reduction_read(second);
   merge.part = MERGE;
   merge.partials = partials.at;
   merge.columns = slice_index(second, slices);

@@ -7,15 +7,18 @@
 enum { FEW_ENTRIES = 32 };
 enum { SORTED_FIELD = 1, CHUNKS_FIELD };
 
-static bool is_in_place(const Op *op, const Op *store) {
+/* Whether the store takes a result of the op, to a buffer that does not hold its operand yet. */
+static bool needs_copy(const Op *op, const Op *store) {
+  if (op_operand(store, 0)->op != op)
+    return false;
   const Op *load = defined_by(op_operand(op, op_operand(store, 0)->index), OP_TO_TENSOR);
-  return load && buffers_identical(op_operand(load, 0), op_operand(store, 1));
+  return !load || !buffers_identical(op_operand(load, 0), op_operand(store, 1));
 }
 
 static void emit_copy(Scope *s, const Point *point, const Op *op) {
   OpList stores = fusion_stores(s->k);
   for (Op **store = stores.at; store < stores.at + stores.count; store++)
-    if (!is_in_place(op, *store))
+    if (needs_copy(op, *store))
       emit_store(s, address_of(s->k, op_operand(*store, 1), point),
                  emit_stored(s, op_operand(op, op_operand(*store, 0)->index), point), NULL);
 }
@@ -247,12 +250,16 @@ static bool lower_scatter(Kernel *k, const Op *op) {
                         host_apply(k, OP_MULI, entries, runs));
 }
 
-bool lower_updating(Kernel *k, const Op *op) {
+bool launch_update_copy(Kernel *k, const Op *op) {
   OpList stores = fusion_stores(k);
-  bool copies = false;
   for (size_t i = 0; i < stores.count; i++)
-    copies |= !is_in_place(op, stores.at[i]);
-  if (copies && !launch_points(k, "copy", op->results, emit_copy, op))
+    if (needs_copy(op, stores.at[i]))
+      return launch_points(k, "copy", op->results, emit_copy, op);
+  return true;
+}
+
+bool lower_updating(Kernel *k, const Op *op) {
+  if (!launch_update_copy(k, op))
     return false;
   return op->kind == OP_SCATTER
              ? lower_scatter(k, op)

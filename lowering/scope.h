@@ -41,6 +41,8 @@ typedef struct Scope {
   Code guard; /* If set, loads happen only where it holds. */
   /* Optional. Gets the first chance at each load that has no guard. */
   Intercept *intercept;
+  /* Optional. Computes an element of a product that is not bound. */
+  Code (*product)(struct Scope *s, Value *result, const Point *point);
   void *context;
 } Scope;
 

@@ -1,4 +1,5 @@
 #include "group_cost.h"
+#include "dialects/vector_product.h"
 #include "groups.h"
 #include "ir/buffer.h"
 #include "strides.h"
@@ -208,6 +209,8 @@ const char *describe_kernel(Module *m, Op *kernel, Text *kind, Estimate *estimat
   Product roles = product_of(m, product);
   if (roles.batch[LHS].count || roles.batch[RHS].count || roles.contracting[LHS].count != 1)
     return "it has batches, or does not contract exactly one dimension";
+  if (vector_side(m, product) >= 0)
+    return "it multiplies a vector, which --fuse-vectors sees to";
   if (kernel != product && holds_gather(kernel))
     return "its kernel follows indices from memory";
   double rows = size_along(operand_type(product, LHS), roles.free[LHS]),

@@ -2,6 +2,7 @@
 #include "dialects/attention.h"
 #include "dialects/movement.h"
 #include "layouts.h"
+#include "vector_rules.h"
 #include "widening.h"
 
 /* A block per row leaves most of a GPU idle if the rows are few, which matters if they are long. */
@@ -148,7 +149,7 @@ static const char *find_role(Module *m, Sizes *sizes, const Op *reduce, const Op
              : leaves_row;
 }
 
-static void clear_numbers(OpList ops) {
+void clear_numbers(OpList ops) {
   for (size_t i = 0; i < ops.count; i++)
     for (int j = 0; j < op_port_count(ops.at[i]); j++)
       op_port(ops.at[i], j)->number = 0;
@@ -327,7 +328,8 @@ bool fusion_is_kernel(Module *m, Sizes *sizes, const Op *fusion) {
   }
   Values outputs = op_operands(&arena, op_body(fusion)->last);
   FusionKind kind = fusion_kind(fusion);
-  ok = ok && (kind >= FUSION_GEMM       ? is_matrix_kernel(m, sizes, ops, outputs)
+  bool is_gemv = kind == FUSION_GEMM && !check_vector_kernel(m, ops, outputs);
+  ok = ok && (kind >= FUSION_GEMM       ? is_gemv || is_matrix_kernel(m, sizes, ops, outputs)
               : kind == FUSION_INDEXING ? is_indexing_kernel(ops, outputs)
                                         : !check_reduction(m, sizes, ops, outputs));
   arena_destroy(&arena);

@@ -13,6 +13,9 @@ double estimated_bytes(const Value *value);
 /* Whether any kernel takes the op: one that is elementwise, or only moves elements. */
 bool op_is_loop_kind(const Op *op);
 
+/* Of the ops' operands and results. */
+void clear_numbers(OpList ops);
+
 /* Each of these gives NULL, or the reason why not. */
 
 /* Can a kernel that holds `reduce`, or none, and stores `other`, also store `value`? */

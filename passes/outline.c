@@ -126,7 +126,7 @@ static void outline(Graph *g, const Cluster *cluster, OpList ops) {
   const Op *fusion = build_fusion(&o, &region);
   /* --group-gemms gathers whole fusions, and has a remark of its own. */
   bool regroups = cluster->gathered && cluster->hero && cluster->hero->kind != OP_GROUPED_GEMM;
-  for (size_t i = 0; regroups && i < ops.count; i++)
+  for (size_t i = 0; i < ops.count; i++)
     if (ops.at[i]->kind == OP_VALUE_FUSION)
       dissolve_fusion(ops.at[i]);
   if (g->remarks && !regroups)

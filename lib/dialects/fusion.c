@@ -71,7 +71,7 @@ static bool stays_in_place(Arena *arena, Op *load, const Op *store, bool togethe
       FOR_EACH_USE (use, &reached.at[i]->results[j]) {
         Op *op = use->user;
         if (op->block != load->block || op->kind == OP_TENSOR_DIM ||
-            (op->kind == OP_REDUCE && use_index(use) < op->result_count))
+            (together && op->kind == OP_REDUCE && use_index(use) < op->result_count))
           continue;
         if (op->kind == OP_MATERIALIZE ? op != store && !together
                                        : !keeps_index(op, use_index(use)))

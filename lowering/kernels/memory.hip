@@ -34,13 +34,16 @@ template <int N, int BYTES, class T> DEVICE Run<T, N> load(const T *from) {
   return bit_cast<Run<T, N>>(words);
 }
 
-// Zeros unless `inside`. The choice is between words, or the compiler would wait for the load in
-// order to take it apart.
+// How to hold what is on its way from memory. In narrower parts, the compiler would wait for the
+// load in order to take it apart.
+template <class T, int BYTES = smaller<int>(sizeof(T), 4)>
+using Words = Run<Bits<BYTES>, sizeof(T) / BYTES>;
+
+// Zeros unless `inside`.
 template <int N, int BYTES, class T> DEVICE Run<T, N> load_if(bool inside, const T *from) {
-  using Word = Bits<smaller(BYTES, 4)>;
-  Run<Word, N * sizeof(T) / sizeof(Word)> words = {};
+  Words<Run<T, N>> words = {};
   if (inside)
-    words = bit_cast<decltype(words)>(load<N, BYTES>(from));
+    words = bit_cast<Words<Run<T, N>>>(load<N, BYTES>(from));
   return bit_cast<Run<T, N>>(words);
 }
 

@@ -22,10 +22,7 @@ struct Staged {
   // wide runs would meet in a bank.
   static constexpr int ACROSS = smaller(IN_LINE & -IN_LINE, TURNS &&IS_WIDE ? 4 : THREADS);
 
-  // As words, or the compiler would wait for each load in order to take it apart.
-  static constexpr int WORD_BYTES = smaller<int>(sizeof(Fetched), 4);
-  using Words = Run<Bits<WORD_BYTES>, sizeof(Fetched) / WORD_BYTES>;
-  Words held[OWN][STACK];
+  Words<Fetched> held[OWN][STACK];
 
   struct Place {
     int row, k;
@@ -48,8 +45,8 @@ struct Staged {
     UNROLL
     for (int i = 0; i < OWN * STACK; i++) {
       const Place more = place(i / STACK * THREADS, i % STACK);
-      held[i / STACK][i % STACK] =
-          bit_cast<Words>(load(first().row + more.row, first().k + more.k, exists(i / STACK)));
+      held[i / STACK][i % STACK] = bit_cast<Words<Fetched>>(
+          load(first().row + more.row, first().k + more.k, exists(i / STACK)));
     }
   }
 

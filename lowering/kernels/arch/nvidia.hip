@@ -28,6 +28,23 @@ DEVICE void follow_earlier_launch() {
 #endif
 }
 
+// Lets the next launch start, in one that did not start early itself.
+DEVICE void admit_next_launch() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+// The whole grid asks for a multiple of 16 bytes to be brought into L2. From sm_90 on.
+DEVICE void prefetch_together(const void *start, int bytes) {
+  constexpr int PIECE = 4096;
+  for (int at = block_index() * PIECE; thread_index() == 0 && at < bytes;
+       at += block_count() * PIECE)
+    asm volatile(
+        "cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(static_cast<const char *>(start) + at),
+        "r"(smaller(bytes - at, PIECE)));
+}
+
 // An address from a table. Knowing that it is global lets the compiler use the faster accesses.
 template <class T> DEVICE T *global_pointer(i64 address) {
   // NVRTC 13.0 never finishes a kernel that gives asm a pointer from __cvta_global_to_generic, and
