@@ -37,6 +37,8 @@ typedef struct Target {
   int wave, processors, shared_bytes;
 } Target;
 
+extern const Target targets[]; /* Ends with a NULL name. */
+
 static inline bool target_is_nvidia(const Target *target) { return target->family >= AMPERE; }
 
 /* Whether a launch can start while the one before it ends. */

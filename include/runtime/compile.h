@@ -13,5 +13,8 @@ typedef struct CompileOptions {
 bool compile_kernels(Diag *diag, Arena *arena, CompileOptions options, KernelImage *images,
                      size_t count);
 
+/* Its name, version and path, or why it is not there. */
+const char *compiler_describe(Arena *arena, CompileOptions options);
+
 /* The image of a hip.kernel, not yet compiled. */
 KernelImage kernel_image(Module *m, const Map *symbols, const Op *kernel);

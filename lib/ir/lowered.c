@@ -16,18 +16,30 @@ void kernel_source(Text *text, const Map *symbols, const Op *kernel, Map *includ
 
 enum { KIB = 1024 };
 
-static const Target targets[] = {
-    {"gfx90a", CDNA2, 64, 104, 64 * KIB},   {"gfx942", CDNA3, 64, 304, 64 * KIB},
-    {"gfx950", CDNA3, 64, 256, 160 * KIB},  {"gfx1030", RDNA2, 32, 72, 64 * KIB},
-    {"gfx1100", RDNA3, 32, 96, 64 * KIB},   {"gfx1101", RDNA3, 32, 60, 64 * KIB},
-    {"gfx1102", RDNA3, 32, 32, 64 * KIB},   {"gfx1103", RDNA3, 32, 12, 64 * KIB},
-    {"gfx1150", RDNA3, 32, 16, 64 * KIB},   {"gfx1151", RDNA3, 32, 40, 64 * KIB},
-    {"gfx1200", RDNA4, 32, 32, 64 * KIB},   {"gfx1201", RDNA4, 32, 64, 64 * KIB},
-    {"sm_80", AMPERE, 32, 108, 163 * KIB},  {"sm_86", AMPERE, 32, 82, 99 * KIB},
-    {"sm_87", AMPERE, 32, 16, 163 * KIB},   {"sm_89", AMPERE, 32, 128, 99 * KIB},
-    {"sm_90", AMPERE, 32, 132, 227 * KIB},  {"sm_90a", HOPPER, 32, 132, 227 * KIB},
-    {"sm_100", AMPERE, 32, 148, 227 * KIB}, {"sm_103", AMPERE, 32, 148, 227 * KIB},
-    {"sm_110", AMPERE, 32, 20, 227 * KIB},  {"sm_120", AMPERE, 32, 170, 99 * KIB},
+const Target targets[] = {
+    {"gfx90a", CDNA2, 64, 104, 64 * KIB},
+    {"gfx942", CDNA3, 64, 304, 64 * KIB},
+    {"gfx950", CDNA3, 64, 256, 160 * KIB},
+    {"gfx1030", RDNA2, 32, 72, 64 * KIB},
+    {"gfx1100", RDNA3, 32, 96, 64 * KIB},
+    {"gfx1101", RDNA3, 32, 60, 64 * KIB},
+    {"gfx1102", RDNA3, 32, 32, 64 * KIB},
+    {"gfx1103", RDNA3, 32, 12, 64 * KIB},
+    {"gfx1150", RDNA3, 32, 16, 64 * KIB},
+    {"gfx1151", RDNA3, 32, 40, 64 * KIB},
+    {"gfx1200", RDNA4, 32, 32, 64 * KIB},
+    {"gfx1201", RDNA4, 32, 64, 64 * KIB},
+    {"sm_80", AMPERE, 32, 108, 163 * KIB},
+    {"sm_86", AMPERE, 32, 82, 99 * KIB},
+    {"sm_87", AMPERE, 32, 16, 163 * KIB},
+    {"sm_89", AMPERE, 32, 128, 99 * KIB},
+    {"sm_90", AMPERE, 32, 132, 227 * KIB},
+    {"sm_90a", HOPPER, 32, 132, 227 * KIB},
+    {"sm_100", AMPERE, 32, 148, 227 * KIB},
+    {"sm_103", AMPERE, 32, 148, 227 * KIB},
+    {"sm_110", AMPERE, 32, 20, 227 * KIB},
+    {"sm_120", AMPERE, 32, 170, 99 * KIB},
+    {0},
 };
 
 bool target_starts_early(const Target *target) {
@@ -35,11 +47,11 @@ bool target_starts_early(const Target *target) {
 }
 
 const Target *target_find(Module *m, Loc loc, const char *name) {
-  for (size_t i = 0; i < COUNT_OF(targets); i++)
+  for (size_t i = 0; targets[i].name; i++)
     if (string_is(targets[i].name, name))
       return &targets[i];
   Text known = {.arena = &m->arena};
-  for (size_t i = 0; i < COUNT_OF(targets); i++)
+  for (size_t i = 0; targets[i].name; i++)
     text_printf(&known, "%s%s", i ? ", " : "", targets[i].name);
   diag_report(m->diag, SEVERITY_ERROR, loc, "target '%s' is unknown; expected one of %s", name,
               known.data);

@@ -121,6 +121,7 @@ bool compile_kernels(Diag *diag, Arena *arena, CompileOptions options, KernelIma
   const char *why, *folder = cache_folder(arena);
   if (!compiler_find(&pool.compiler, arena, options, &why))
     return diag_error(diag, NOWHERE, "cannot compile for %s: %s", options.architecture, why);
+  bool checked = false;
   for (KernelImage *image = images; pool.ok && image < images + count; image++) {
     text_string(&image->source);
     const char *input = compiler_input(&pool.compiler, arena, image);
@@ -128,6 +129,8 @@ bool compile_kernels(Diag *diag, Arena *arena, CompileOptions options, KernelIma
         folder ? cache_path(arena, folder, text_string(&pool.compiler.identity), input) : NULL;
     if (path && cache_load(path, image))
       continue;
+    if (!checked && !(checked = compiler_check_architecture(&pool.compiler, diag, arena)))
+      return false;
     wait_until(&pool, cores - 1);
     pool.ok = pool.ok && start(&pool, (Child){image, path}, input);
   }

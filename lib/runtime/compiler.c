@@ -3,8 +3,8 @@
 #include "library.h"
 #include "support/embedded.h"
 
-#include <dlfcn.h>
 #include <errno.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -12,27 +12,6 @@
 #include <unistd.h>
 
 extern const EmbeddedFile cpu_files[];
-
-#define IMPORT(field, amd, nvidia)                         \
-  {                                                        \
-    offsetof(Rtc, field), { "hiprtc" amd, "nvrtc" nvidia } \
-  }
-
-static const Import imports[] = {
-    IMPORT(version, "Version", "Version"),
-    IMPORT(create, "CreateProgram", "CreateProgram"),
-    IMPORT(compile, "CompileProgram", "CompileProgram"),
-    IMPORT(log_size, "GetProgramLogSize", "GetProgramLogSize"),
-    IMPORT(log, "GetProgramLog", "GetProgramLog"),
-    IMPORT(code_size, "GetCodeSize", "GetCUBINSize"),
-    IMPORT(code, "GetCode", "GetCUBIN"),
-    IMPORT(error_text, "GetErrorString", "GetErrorString"),
-};
-
-static const Library libraries[] = {
-    [HIPRTC] = {{"libhiprtc.so.7", "libhiprtc.so.6"}, {"ROCM_PATH"}, "/opt/rocm"},
-    [NVRTC] = {{"libnvrtc.so.13", "libnvrtc.so.12"}, {"CUDA_PATH", "CUDA_HOME"}, "/usr/local/cuda"},
-};
 
 static void add_words(Compiler *compiler, Arena *arena, const char *words) {
   for (size_t length; *(words += strspn(words, " ")); words += length) {
@@ -53,16 +32,15 @@ static bool find_rtc(Compiler *compiler, Arena *arena, const char **why) {
   CompileOptions options = compiler->options;
   bool nvidia = options.toolchain == NVRTC;
   compiler->name = nvidia ? "NVRTC" : "hiprtc";
-  void *handle = library_open(arena, &libraries[options.toolchain], why);
-  if (!handle ||
-      !library_import(arena, handle, imports, COUNT_OF(imports), nvidia, &compiler->rtc, why))
+  compiler->path =
+      library_load(arena, nvidia ? &nvrtc_library : &hiprtc_library, &compiler->rtc, why);
+  if (!compiler->path)
     return false;
   int major = 0, minor = 0;
   compiler->rtc.version(&major, &minor);
-  text_printf(&compiler->identity, "%s %d.%d\n", compiler->name, major, minor);
-  Dl_info library;
-  if (dladdr(dlsym(handle, imports->names[nvidia]), &library))
-    identify_file(compiler, library.dli_fname);
+  compiler->version = format(arena, "%d.%d", major, minor);
+  text_printf(&compiler->identity, "%s %s\n", compiler->name, compiler->version);
+  identify_file(compiler, compiler->path);
   add_words(compiler, arena,
             nvidia ? format(arena, "-arch=%s -std=c++17 --fmad=false %s", options.architecture,
                             options.verbose ? "--ptxas-options=-v" : "")
@@ -76,13 +54,12 @@ static bool find_host(Compiler *compiler, Arena *arena, const char **why) {
   if (!compiler->words.count)
     add_words(compiler, arena, "c++");
   compiler->name = compiler->words.at[0];
-  const char *path = program_find(arena, compiler->name);
-  if (!path) {
+  if (!(compiler->path = program_find(arena, compiler->name))) {
     *why = format(arena, "cannot find the C++ compiler '%s'; install g++, or name one in $CXX",
                   compiler->name);
     return false;
   }
-  identify_file(compiler, path);
+  identify_file(compiler, compiler->path);
   add_words(compiler, arena,
             "-std=c++17 -O2 -ffp-contract=off -fno-strict-aliasing -Wno-psabi -fno-exceptions "
             "-fcf-protection=none -shared -fPIC -fvisibility=hidden -pipe");
@@ -106,6 +83,46 @@ bool compiler_find(Compiler *compiler, Arena *arena, CompileOptions options, con
   for (size_t i = 0; i < compiler->words.count; i++)
     text_printf(&compiler->identity, "%s\n", compiler->words.at[i]);
   return true;
+}
+
+static bool comgr_knows(const Comgr *comgr, const char *architecture) {
+  size_t count = 0;
+  comgr->architecture_count(&count);
+  for (size_t i = 0; i < count; i++) {
+    const char *name; /* As in amdgcn-amd-amdhsa--gfx942. */
+    if (!comgr->architecture_name(i, &name) && (name = strstr(name, "--")) &&
+        string_is(name + 2, architecture))
+      return true;
+  }
+  return false;
+}
+
+/* hiprtc crashes on an architecture that it does not know. */
+bool compiler_check_architecture(const Compiler *compiler, Diag *diag, Arena *arena) {
+  Comgr comgr;
+  const char *architecture = compiler->options.architecture;
+  if (compiler->options.toolchain != HIPRTC ||
+      !library_load_beside(arena, &comgr_library, compiler->path, &comgr) ||
+      comgr_knows(&comgr, architecture))
+    return true;
+  Text known = {.arena = arena};
+  for (const Target *target = targets; target->name; target++)
+    if (comgr_knows(&comgr, target->name))
+      text_printf(&known, "%s%s", known.length ? ", " : "", target->name);
+  return diag_error(diag, NOWHERE,
+                    "cannot compile for %s: the hiprtc in %s knows only %s; use a later ROCm",
+                    architecture, compiler->path, text_string(&known));
+}
+
+const char *compiler_describe(Arena *arena, CompileOptions options) {
+  Compiler compiler;
+  const char *why;
+  if (!compiler_find(&compiler, arena, options, &why))
+    return why;
+  char file[PATH_MAX]; /* Its name tells more of the version than the compiler does. */
+  return format(arena, "%s%s%s, %s", compiler.name, compiler.version ? " " : "",
+                compiler.version ? compiler.version : "",
+                realpath(compiler.path, file) ? file : compiler.path);
 }
 
 const char *compiler_input(const Compiler *compiler, Arena *arena, const KernelImage *image) {

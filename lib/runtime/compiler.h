@@ -2,29 +2,19 @@
 #pragma once
 
 #include "runtime/compile.h"
-
-/* hiprtc and NVRTC have the same interface. */
-typedef struct Rtc {
-  int (*version)(int *major, int *minor);
-  int (*create)(void **program, const char *source, const char *name, int header_count,
-                const char *const *headers, const char *const *header_names);
-  int (*compile)(void *program, int flag_count, const char *const *flags);
-  int (*log_size)(void *program, size_t *bytes);
-  int (*log)(void *program, char *log);
-  int (*code_size)(void *program, size_t *bytes);
-  int (*code)(void *program, char *code);
-  const char *(*error_text)(int error);
-} Rtc;
+#include "vendors.h"
 
 typedef struct Compiler {
   CompileOptions options;
-  const char *name;
-  Text identity;            /* Changes with its version and its flags. */
-  LIST(const char *) words; /* Its flags or, for the host's compiler, its command. */
+  const char *name, *path, *version; /* The host's compiler has no version. */
+  Text identity;                     /* Changes with its version and its flags. */
+  LIST(const char *) words;          /* Its flags or, for the host's compiler, its command. */
   Rtc rtc;
 } Compiler;
 
 bool compiler_find(Compiler *compiler, Arena *arena, CompileOptions options, const char **why);
+/* Reports an architecture that the compiler does not know. It takes some milliseconds. */
+bool compiler_check_architecture(const Compiler *compiler, Diag *diag, Arena *arena);
 /* All the text that the compiler is given for a kernel. */
 const char *compiler_input(const Compiler *compiler, Arena *arena, const KernelImage *image);
 /* For a child process. Writes code to a file and messages to stderr, and gives the exit status. */

@@ -114,13 +114,22 @@ static bool cpu_run(Device *device, const Launch *launches, size_t count) {
   return true;
 }
 
+static Recording cpu_record(Device *device, const Launch *launches, size_t count) {
+  return (Recording){launches, count};
+}
+
+static bool cpu_replay(Device *device, const Recording *recording, void *stream) {
+  return cpu_run(device, recording->launches, recording->count);
+}
+
+static void cpu_discard(Device *device, Recording *recording) {}
+
 /* Emulation is slow, so this stops after about a second. */
-static bool cpu_time(Device *device, const Launch *launches, size_t count, double *seconds,
-                     size_t *runs) {
+static bool cpu_time(Device *device, const Recording *recording, double *seconds, size_t *runs) {
   double total = 0;
   for (*runs = 0; *runs < MAX_TIMED_RUNS && total < 1; total += seconds[(*runs)++]) {
     double start = clock_seconds();
-    if (!cpu_run(device, launches, count))
+    if (!cpu_replay(device, recording, NULL))
       return false;
     seconds[*runs] = clock_seconds() - start;
   }
@@ -138,7 +147,10 @@ static void cpu_destroy(Device *device) {
 static const DeviceOps cpu_ops = {.load = cpu_load,
                                   .encode = cpu_encode,
                                   .run = cpu_run,
+                                  .record = cpu_record,
+                                  .replay = cpu_replay,
                                   .time = cpu_time,
+                                  .discard = cpu_discard,
                                   .destroy = cpu_destroy};
 
 Device *cpu_open(Diag *diag, Arena *arena, const char **why) {

@@ -4,25 +4,36 @@
 
 #include "support/text.h"
 
-typedef struct Library {
-  const char *names[4];     /* Newest first. Ends with NULL, as do the others. */
-  const char *variables[3]; /* Each may name the folder of an installation. */
-  const char *usual_folder;
-} Library;
-
-/* Tries the variables' folders, the loader's own search and the usual folder. The library is never
- * closed, because GPU runtimes leave threads behind. NULL sets `why`. */
-void *library_open(Arena *arena, const Library *library, const char **why);
-
-/* Stores each function at its offset in `table`. A name may list others to fall back on, after
- * spaces; a NULL name is skipped. */
+/* A function, and its offset in a table. A name may list others to fall back on, after spaces; a
+ * NULL name is skipped. */
 typedef struct Import {
   size_t offset;
   const char *names[2]; /* AMD's, then NVIDIA's. */
 } Import;
 
-bool library_import(Arena *arena, void *handle, const Import *imports, size_t count, bool nvidia,
-                    void *table, const char **why);
+/* An installation, whose libraries are in lib or lib64. Its folder is the variable's value, if
+ * there is a variable, and then the pattern. Of several matches, the latest version comes first. */
+typedef struct Place {
+  const char *variable, *pattern;
+  bool is_system; /* The loader's own search, instead. */
+} Place;
+
+typedef struct Library {
+  const char *names[3]; /* Newest first. Ends with NULL. */
+  const Import *imports;
+  size_t import_count;
+  const Place *places;
+  size_t place_count;
+  bool nvidia;
+} Library;
+
+extern const Library hip_library, hiprtc_library, comgr_library, cuda_library, nvrtc_library;
+
+/* Fills `table` with the functions, and gives the library's path. NULL sets `why`. The library is
+ * never closed, because GPU runtimes leave threads behind. */
+const char *library_load(Arena *arena, const Library *library, void *table, const char **why);
+/* The same from the folder of another library's file, and no other. */
+bool library_load_beside(Arena *arena, const Library *library, const char *other, void *table);
 
 /* Whether `name` is a program, and if so its path, as execvp would find it. */
 const char *program_find(Arena *arena, const char *name);

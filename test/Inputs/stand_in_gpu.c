@@ -26,6 +26,7 @@ static void *on_host(uint64_t address) { return (void *)(uintptr_t)(address ^ DE
 int cuInit(unsigned flags) { return 0; }
 int cuGetErrorName(int error, const char **name) { return *name = "STAND_IN_ERROR", 0; }
 const char *hipGetErrorName(int error) { return "standInError"; }
+int cuDriverGetVersion(int *version) { return *version = 13020, 0; }
 int cuDeviceGet(int *device, int ordinal) { return *device = 0; }
 int cuDeviceGetName(char *name, int length, int device) {
   return snprintf(name, length, "Stand-in") < 0;
@@ -137,7 +138,7 @@ int cuStreamEndCapture(void *stream, void **graph) {
   return capturing = false, *graph = &replays, 0;
 }
 int cuGraphInstantiateWithFlags(void **executable, void *graph, unsigned long long flags) {
-  return *executable = graph, 0;
+  return *executable = graph, getenv("NO_GRAPHS") ? OUT_OF_MEMORY : 0;
 }
 int cuGraphLaunch(void *executable, void *stream) { return replays++, 0; }
 
@@ -162,6 +163,8 @@ ALSO(cuEventSynchronize, cuCtxSetCurrent);
 ALSO(cuEventDestroy_v2, cuCtxSetCurrent);
 
 ALSO(hipInit, cuInit);
+ALSO(hipRuntimeGetVersion, cuDriverGetVersion);
+ALSO(hipGetErrorString, hipGetErrorName);
 ALSO(hipDeviceGet, cuDeviceGet);
 ALSO(hipDeviceGetName, cuDeviceGetName);
 ALSO(hipDeviceSynchronize, cuCtxSynchronize);

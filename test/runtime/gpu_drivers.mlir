@@ -1,25 +1,20 @@
-// What the hip and cuda devices ask of their drivers, which a stand-in logs.
+// What the cuda device asks of its driver, which a stand-in logs.
 // RUN: rm -rf %t && mkdir -p %t/lib && cc -shared -fPIC %inputs/stand_in_gpu.c -o %t/lib/libcuda.so.1
-// RUN: for name in libnvrtc.so.13 libamdhip64.so.7 libhiprtc.so.7; do ln -s libcuda.so.1 %t/lib/$name; done
-// RUN: export LD_LIBRARY_PATH=%t/lib ROCM_PATH=%t CUDA_PATH=%t GPUIR_CACHE=%t/cache
+// RUN: ln -s libcuda.so.1 %t/lib/libnvrtc.so.13
+// RUN: export LD_LIBRARY_PATH=%t/lib CUDA_PATH=%t GPUIR_CACHE=%t/cache
 
 // RUN: gpu-run --list-devices | FileCheck %s --check-prefix=LIST
-// LIST:      hip   Stand-in, target gfx942
-// LIST-NEXT: cuda  Stand-in, target sm_90a
+// LIST: cuda  Stand-in, target sm_90a
 
-// RUN: gpu-run %s --input=0='dense<[1, 2, 3, 4, 5, 6]>' 2>&1 | FileCheck %s --check-prefixes=CUDA,BOTH
-// RUN: sed 's/"sm_90a"/"gfx942"/' %s | gpu-run - --input=0='dense<[1, 2, 3, 4, 5, 6]>' 2>&1 | FileCheck %s --check-prefixes=HIP,BOTH
+// RUN: gpu-run %s --input=0='dense<[1, 2, 3, 4, 5, 6]>' 2>&1 | FileCheck %s --check-prefix=CUDA
 // CUDA:      note: running on the cuda device (Stand-in), for sm_90a
 // CUDA-NEXT: load copy from -arch=sm_90a -std=c++17 --fmad=false{{$}}
 // CUDA-NEXT: attribute 8 of copy is 65536
 // CUDA-NEXT: launch copy grid 132x1x1 block 256x1x1 shared 0 addresses 8 0
-// HIP:       note: running on the hip device (Stand-in), for gfx942
-// HIP-NEXT:  load copy from --offload-arch=gfx942 -O3 -std=c++17{{$}}
-// HIP-NEXT:  launch copy grid 304x1x1 block 256x1x1 shared 0 addresses 8 0
 // CUDA-NEXT: 1 launch attribute: 6 is 1
-// BOTH-NEXT: launch copy grid 1x1x1 block 64x1x1 shared 65536 addresses 0 0
-// BOTH-NEXT: arg1: 4xi32
-// BOTH-NEXT:   [3, 4, 5, 6]
+// CUDA-NEXT: launch copy grid 1x1x1 block 64x1x1 shared 65536 addresses 0 0
+// CUDA-NEXT: arg1: 4xi32
+// CUDA-NEXT:   [3, 4, 5, 6]
 
 // A large input goes to the device straight from its file.
 // RUN: %python -c 'import numpy; numpy.savez("%t/large.npz", numpy.arange(7, 7 + 10**7, dtype="i4").view("f8"))'
@@ -62,6 +57,12 @@
 // BENCH-NEXT: 11.00 2 3636 @copy at {{.*}}gpu_drivers.mlir:{{[0-9]+}}:5: first
 // BENCH-NEXT: 11.00 2 3636 @copy at
 // BENCH-NEXT: 22.00 2 3636 in all, on the cuda device (Stand-in), for sm_90a
+
+// Without a graph, each of the 18 replays launches the kernels itself.
+// RUN: env NO_GRAPHS=1 gpu-run %s --entry=timed --bench 2>&1 | FileCheck %s --check-prefix=PLAIN
+// PLAIN:           warning: the cuda device cannot capture a graph, and launches kernels one by one: STAND_IN_ERROR (2)
+// PLAIN-COUNT-288: {{^}}launch copy
+// PLAIN-NEXT:      microseconds
 
 // RUN: env FAULT=1 not gpu-run %s --output=%t/out 2>&1 | FileCheck %s --check-prefix=FAULT
 // RUN: test ! -e %t/out

@@ -55,7 +55,12 @@ bool sets_time(Sets *sets, size_t first, size_t count, double *seconds) {
            count * sizeof *chosen);
   double times[MAX_TIMED_RUNS] = {0};
   size_t runs = 1;
-  bool ok = !count || device->ops->time(device, chosen, sets->count * count, times, &runs);
+  bool ok = true;
+  if (count) {
+    Recording recording = device->ops->record(device, chosen, sets->count * count);
+    ok = device->ops->time(device, &recording, times, &runs);
+    device->ops->discard(device, &recording);
+  }
   arena_destroy(&scratch);
   qsort(times, runs, sizeof *times, compare_seconds);
   *seconds = times[runs / 2] / (double)sets->count;

@@ -1,0 +1,124 @@
+/* Opens the first visible GPU, and says which kernels a device can run. */
+#include "gpu.h"
+#include "library.h"
+
+#include <stdlib.h>
+
+static const Target *amd_target(const char *name) {
+  for (const Target *target = targets; target->name; target++)
+    if (string_is(target->name, name))
+      return target;
+  return NULL;
+}
+
+static int start_hip(Gpu *gpu, int index) {
+  HipProperties properties = {0};
+  int error = gpu->driver.device_properties(&properties, index);
+  /* Features follow the name: gfx942:sramecc+:xnack-. */
+  gpu->device.target = string_copy(gpu->device.arena, properties.architecture,
+                                   strcspn(properties.architecture, ":"));
+  /* On RDNA, HIP counts pairs of the compute units that we count. */
+  const Target *target = amd_target(gpu->device.target);
+  gpu->device.processors = properties.processors * (target && target->wave == 32 ? 2 : 1);
+  return error;
+}
+
+static int start_cuda(Gpu *gpu, int index) {
+  const Driver *driver = &gpu->driver;
+  int major = 0, minor = 0;
+  void *context;
+  int error = driver->context_retain(&context, index);
+  error = error ? error : driver->context_set(context);
+  error = error ? error : driver->device_attribute(&major, CUDA_CAPABILITY_MAJOR, index);
+  error = error ? error : driver->device_attribute(&minor, CUDA_CAPABILITY_MINOR, index);
+  gpu->device.target =
+      format(gpu->device.arena, "sm_%d%d%s", major, minor, major == 9 && minor == 0 ? "a" : "");
+  return error ? error
+               : driver->device_attribute(&gpu->device.processors, CUDA_PROCESSOR_COUNT, index);
+}
+
+/* The runtime itself applies these, and then says only that there is no device. */
+static const char *hiding_variables(Arena *arena) {
+  static const char *const names[] = {"ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES",
+                                      "CUDA_VISIBLE_DEVICES"};
+  Text text = {.arena = arena};
+  for (size_t i = 0; i < COUNT_OF(names); i++)
+    if (getenv(names[i]))
+      text_printf(&text, "; $%s is '%s'", names[i], getenv(names[i]));
+  return text_string(&text);
+}
+
+static const char *describe_runtime(const Gpu *gpu, const char *path) {
+  Arena *arena = gpu->device.arena;
+  int version = 0;
+  gpu->driver.version(&version);
+  if (gpu->device.toolchain == NVRTC)
+    return format(arena, "CUDA %d.%d, %s", version / 1000, version % 1000 / 10, path);
+  return format(arena, "HIP %d.%d.%d, %s", version / 10000000, version / 100000 % 100,
+                version % 100000, path);
+}
+
+static Device *gpu_open(Device device, const Library *library, const char **why) {
+  enum { NAME_BYTES = 256 };
+  Arena *arena = device.arena;
+  bool nvidia = library->nvidia;
+  Gpu *gpu = NEW(arena, Gpu, 1);
+  gpu->device = device;
+  const Driver *driver = &gpu->driver;
+  const char *path = library_load(arena, library, &gpu->driver, why);
+  if (!path)
+    return NULL;
+  int index = 0, error = driver->init(0);
+  if (error) {
+    *why = format(arena, "%sInit gave %s%s", nvidia ? "cu" : "hip", gpu_error_text(gpu, error),
+                  nvidia ? "" : hiding_variables(arena));
+    return NULL;
+  }
+  char *model = arena_alloc(arena, NAME_BYTES + 1);
+  gpu->device.model = model;
+  gpu->device.runtime = describe_runtime(gpu, path);
+  error = driver->device_get(&index, 0);
+  error = error ? error : driver->device_name(model, NAME_BYTES, index);
+  error = error ? error : (nvidia ? start_cuda : start_hip)(gpu, index);
+  error = error ? error : driver->stream_create(&gpu->device.stream, 0);
+  for (int i = 0; !error && i < 2; i++)
+    error = driver->event_create(&gpu->events[i], 0);
+  if (!error)
+    return &gpu->device;
+  *why = format(arena, "opening the first GPU gave %s", gpu_error_text(gpu, error));
+  return NULL;
+}
+
+Device *hip_open(Diag *diag, Arena *arena, const char **why) {
+  return gpu_open((Device){&gpu_ops, diag, arena, "hip", .toolchain = HIPRTC}, &hip_library, why);
+}
+
+Device *cuda_open(Diag *diag, Arena *arena, const char **why) {
+  return gpu_open((Device){&gpu_ops, diag, arena, "cuda", .toolchain = NVRTC}, &cuda_library, why);
+}
+
+const char *device_unsupported(const Device *device) {
+  if (device->toolchain != HIPRTC || amd_target(device->target))
+    return NULL;
+  Text known = {.arena = device->arena};
+  for (const Target *target = targets; target->name; target++)
+    if (!target_is_nvidia(target))
+      text_printf(&known, "%s%s", known.length ? ", " : "", target->name);
+  return format(device->arena,
+                "the first GPU (%s) is a %s, and gpuir supports %s; $HIP_VISIBLE_DEVICES can "
+                "choose another",
+                device->model, device->target, text_string(&known));
+}
+
+static long capability(const char *target) { return strtol(target + strlen("sm_"), NULL, 10); }
+
+/* Source for an NVIDIA chip also suits those after it, unless it uses that chip's own features. */
+const char *device_architecture(const Device *device, const Target *target) {
+  if (target_is_nvidia(target) != (device->toolchain == NVRTC))
+    return NULL;
+  if (device->toolchain == HOST_CXX || string_is(device->target, target->name))
+    return target->name;
+  return target->family == AMPERE && capability(target->name) <= capability(device->target)
+             ? format(device->arena, "sm_%ld", capability(device->target))
+             : NULL;
+}
