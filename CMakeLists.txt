@@ -69,6 +69,8 @@ target_link_libraries(runtime PUBLIC compiler ${JANSSON} ${MINIZIP} ${ZLIB} ${XX
 
 file(GLOB run_sources CONFIGURE_DEPENDS lib/interp/*.c tools/gpu-run/*.c)
 add_executable(gpu-run ${run_sources})
+file(GLOB checks CONFIGURE_DEPENDS tools/gpu-run/checks/*.mlir)
+embed_files(gpu-run check_files ${checks})
 target_link_libraries(gpu-run PRIVATE tool runtime ${OPENBLAS})
 
 find_library(CMOCKA cmocka)

@@ -9,13 +9,15 @@
 #include "runtime/random.h"
 #include "runtime/signature.h"
 
+enum { STATUS_ERROR = 1, STATUS_MISMATCH = 2 };
+
 /* settings.c */
 
 typedef struct Settings {
   Arguments arguments;
   const char *file, *entry, *device, *target, *output, *expect, *tune;
   const char *code_folder; /* For --compile-only. */
-  bool compile_only, allow_tf32, verify, bench, json, random;
+  bool self_test, compile_only, allow_tf32, verify, bench, json, random;
   uint64_t seed;
   double relative, absolute; /* Negative unless they were given. */
 } Settings;
@@ -45,6 +47,8 @@ typedef struct Run {
   Op *function;
   Device *device; /* NULL for the interpreter. */
   const Target *target;
+  const char *passed_over; /* A line for each device that `auto` tried first, or NULL. */
+  bool recorded;           /* Its launches, which have no junctions, run as a recording. */
 
   /* For source IR: the function as it was written and, with --verify, as it was about to be
    * lowered. */
@@ -58,7 +62,13 @@ typedef struct Run {
   Parameter *parameters;
   RandomRange range;
   bool mismatch;
+  double largest_error; /* Of --verify, as a share of the tolerance. */
 } Run;
+
+/* run.c */
+
+bool run_source(Run *run, Source *source);
+void run_destroy(Run *run);
 
 /* program.c */
 
@@ -74,6 +84,7 @@ bool program_compile_only(Run *run);
 void devices_list(Diag *diag, Arena *arena);
 /* Sets the device and the target. */
 bool devices_choose(Run *run);
+void devices_close(Run *run);
 
 /* inputs.c */
 
@@ -183,6 +194,10 @@ bool bench(Run *run);
 /* What the launch says of its kernel. */
 const char *choice_of(const Op *launch);
 const char *location_of(const Run *run, const Op *op);
+
+/* self_test.c */
+
+bool self_test(Run *run);
 
 /* tune.c */
 

@@ -9,6 +9,7 @@ static const Option options[] = {
     {"target", OPTION_VALUE, "ARCH", "What to lower for; the default is the device's own"},
     {"allow-tf32", OPTION_FLAG, NULL, "Let products of f32 round their operands to TF32"},
     {"list-devices", OPTION_FLAG, NULL, "Show each device, or why it is not there"},
+    {"self-test", OPTION_FLAG, NULL, "Verify each family of kernels on the device, and report"},
     {"input", OPTION_VALUE, "PATH", "A folder, .npz or .safetensors; N=FILE.npy; N='dense<...>'"},
     {"random-inputs", OPTION_OPTIONAL, "SEED", "Fill what was not given; implied without --input"},
     {"output", OPTION_VALUE, "PATH",
@@ -52,6 +53,17 @@ bool settings_want_results(const Settings *s) {
   return s->output || s->expect || s->verify || s->bench;
 }
 
+static bool check_self_test(Diag *diag, const Settings *s) {
+  for (size_t i = 0; i < s->arguments.count; i++) {
+    const Option *option = s->arguments.at[i].option;
+    if (!option || !is_listed(option->name, "self-test device target entry help h version"))
+      return diag_error(diag, NOWHERE, "--self-test has its own programs, so it takes no %s%s",
+                        option ? "--" : "file", option ? option->name : "");
+  }
+  return !string_is(s->device, "ref") ||
+         diag_error(diag, NOWHERE, "--self-test checks kernels, and --device=ref has none");
+}
+
 static bool check_combination(Diag *diag, const Settings *s) {
   static const char *const of_a_run[] = {"input",  "random-inputs", "output", "expect",
                                          "verify", "bench",         "device", "tune"};
@@ -90,13 +102,14 @@ bool settings_read(Settings *s, Diag *diag, Arena *arena, int argc, char **argv)
                   .expect = argument_value(a, "expect", NULL),
                   .tune = argument_value(a, "tune", NULL),
                   .code_folder = argument_value(a, "compile-only", NULL),
+                  .self_test = argument_flag(a, "self-test", false),
                   .compile_only = argument_find(a, "compile-only"),
                   .allow_tf32 = argument_flag(a, "allow-tf32", false),
                   .verify = argument_flag(a, "verify", false),
                   .bench = argument_flag(a, "bench", false),
                   .json = argument_flag(a, "json", false),
                   .random = argument_find(a, "random-inputs") || !argument_find(a, "input")};
-  if (!check_combination(diag, s))
+  if ((s->self_test && !check_self_test(diag, s)) || !check_combination(diag, s))
     return false;
   const char *seed_text = argument_value(a, "random-inputs", "0");
   int64_t seed;

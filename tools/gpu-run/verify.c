@@ -160,7 +160,8 @@ void verifier_compare(Verifier *verifier, Run *run, Memory *memory) {
   const char *overrun = describe_overrun(run, memory);
   if (overrun)
     report_stray(run, overrun);
-  if (!run->mismatch)
+  run->largest_error = worst;
+  if (!run->mismatch && !run->settings.self_test)
     announce(run,
              "verified: %" PRId64 " element%s as in the reference; the largest error is %.0f%% of "
              "its tolerance",

@@ -1,0 +1,80 @@
+/* Takes one source through the steps. */
+#include "run.h"
+#include "dialects/verify.h"
+#include "syntax/parser.h"
+
+static bool load_kernels(Run *run) {
+  if (!module_is_lowered(run->m) &&
+      !(program_lower(run) && frame_bind(&run->lowered_frame, run->m, run->function, run->given,
+                                         run->device->processors)))
+    return false;
+  run->frame = &run->lowered_frame;
+  return executable_load(&run->executable, run->frame, run->device, run->target);
+}
+
+static bool replay_once(Device *device, const Launch *launches, size_t count) {
+  Recording recording = device->ops->record(device, launches, count);
+  bool ok =
+      device->ops->replay(device, &recording, device->stream) && device->ops->run(device, NULL, 0);
+  device->ops->discard(device, &recording);
+  return ok;
+}
+
+static bool execute(Run *run, Memory *memory) {
+  Device *device = run->device;
+  if (!memory_create(memory, run->frame, (MemoryOptions){device, run->settings.verify, !device}) ||
+      !inputs_upload(run, memory))
+    return false;
+  if (!device) {
+    Interpreter *interpreter = interpreter_create(&run->reference, memory);
+    bool ok = interpreter_run(interpreter, NULL);
+    interpreter_destroy(interpreter);
+    return ok || inputs_were_refused(run);
+  }
+  size_t count = run->executable.launches.count;
+  Launch *launches = NEW(run->arena, Launch, count);
+  return executable_bind(&run->executable, memory, launches) &&
+         (run->recorded ? replay_once(device, launches, count)
+                        : executable_run(&run->executable, memory, launches)) &&
+         (memory_check_faults(memory) || inputs_were_refused(run)) && outputs_download(run, memory);
+}
+
+static bool execute_and_report(Run *run) {
+  const Settings *s = &run->settings;
+  Verifier verifier = {0};
+  Memory memory = {0};
+  bool ok = (!s->verify || verifier_start(&verifier, run)) && execute(run, &memory) &&
+            (!s->expect || expect_outputs(run, &memory)) &&
+            (!s->output || outputs_save(run, &memory));
+  if (ok && !s->output && !s->json && !s->self_test)
+    outputs_print(run, &memory);
+  fflush(stdout);
+  if (ok && s->verify)
+    verifier_compare(&verifier, run, &memory);
+  memory_destroy(&memory);
+  verifier_destroy(&verifier);
+  return ok && (!verifier.wrong || blame_launch(run)) && (!s->bench || run->mismatch || bench(run));
+}
+
+bool run_source(Run *run, Source *source) {
+  Module *m = run->m = module_create(run->arena, run->diag);
+  if (!parse_module(m, *source, (ParseOptions){.skim_unknown = true}) ||
+      !verify_structure(m, m->root) || !program_prepare(run))
+    return false;
+  if (run->settings.compile_only)
+    return program_compile_only(run);
+  if (!devices_choose(run) || !inputs_bind(run))
+    return false;
+  if (run->settings.tune)
+    return tune(run, source);
+  return (!run->device || load_kernels(run)) && execute_and_report(run);
+}
+
+void run_destroy(Run *run) {
+  inputs_close(run);
+  reference_destroy(&run->reference);
+  reference_destroy(&run->fused);
+  devices_close(run);
+  if (run->m)
+    module_destroy(run->m);
+}
