@@ -4,6 +4,7 @@
 GPUIR_CORPUS names a folder of upstream test files, and GPUIR_TEST_DEVICE a GPU on which to run the
 tests that need one. GPUIR_TORCH names a Python that has PyTorch, if this one has not, and GPUIR_JAX
 one that has JAX, Flax and Equinox. GPUIR_PROGRAMS names a folder of saved JAX programs.
+GPUIR_VENDOR_HEADERS lists include folders of ROCm or CUDA, with colons between.
 """
 
 import ctypes
@@ -48,18 +49,32 @@ config.substitutions.append(("%root", str(tests.parent)))
 config.substitutions.append(("%inputs", str(tests / "Inputs")))
 
 
-def has_library(root_variable, *names):
+def find_library(root_variable, *names):
     root = os.environ.get(root_variable)
-    if root and any((Path(root) / "lib" / name).exists() for name in names):
-        return True
+    for name in names:
+        if root and (Path(root) / "lib" / name).exists():
+            return str(Path(root) / "lib" / name)
     for name in names:
         try:
             ctypes.CDLL(name)
-            return True
+            return name
         except OSError:
             pass
-    return False
+    return None
 
+
+hiprtc = find_library("ROCM_PATH", "libhiprtc.so.7", "libhiprtc.so.6")
+stand_in = build / "libstand-in-hsa.so"
+config.substitutions.append(
+    ("%stand_in_hsa", f"env LD_PRELOAD={stand_in} STAND_IN_HIPRTC={hiprtc}")
+)
+header_folders = [
+    *os.environ.get("GPUIR_VENDOR_HEADERS", "").split(os.pathsep),
+    f"{os.environ.get('ROCM_PATH', '/opt/rocm')}/include",
+    "/usr/local/cuda/include",
+]
+header_folders = [folder for folder in header_folders if folder and Path(folder).is_dir()]
+config.environment["GPUIR_VENDOR_HEADERS"] = os.pathsep.join(header_folders)
 
 features = {
     "corpus": Path(os.environ.get("GPUIR_CORPUS", "/nonexistent")).is_dir(),
@@ -67,8 +82,10 @@ features = {
     "torch": os.environ.get("GPUIR_TORCH") or importlib.util.find_spec("torch"),
     "jax": os.environ.get("GPUIR_JAX"),
     "mlir-opt": shutil.which("mlir-opt-19"),
-    "hiprtc": has_library("ROCM_PATH", "libhiprtc.so.7", "libhiprtc.so.6"),
-    "nvrtc": has_library("CUDA_PATH", "libnvrtc.so.13", "libnvrtc.so.12"),
+    "hiprtc": bool(hiprtc),
+    "stand-in-hsa": hiprtc and os.path.isabs(hiprtc) and stand_in.exists(),
+    "hip-headers": any(Path(folder, "hip/hip_deprecated.h").exists() for folder in header_folders),
+    "nvrtc": find_library("CUDA_PATH", "libnvrtc.so.13", "libnvrtc.so.12"),
     "sanitizers": "GPUIR_SANITIZE:BOOL=ON" in (build / "CMakeCache.txt").read_text(),
     "cuda": os.environ.get("GPUIR_TEST_DEVICE") == "cuda",
     "hip": os.environ.get("GPUIR_TEST_DEVICE") == "hip",
