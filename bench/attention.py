@@ -10,6 +10,7 @@ from program import Program, Value
 from torch import Tensor
 from torch.nn import functional
 from torch.nn.attention import SDPBackend, sdpa_kernel
+from vendor import ROCM
 from workloads import DEVICE, DTYPES, Function, Workload, compiled, rand
 
 BACKENDS = {
@@ -17,6 +18,11 @@ BACKENDS = {
     "FlashAttention-2": SDPBackend.FLASH_ATTENTION,
     "xFormers": SDPBackend.EFFICIENT_ATTENTION,
 }
+if ROCM:
+    BACKENDS = {
+        "AOTriton flash": SDPBackend.FLASH_ATTENTION,
+        "AOTriton efficient": SDPBackend.EFFICIENT_ATTENTION,
+    }
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import torch
 from gemms import Matrix
 from torch import Tensor
+from vendor import ROCM
 from workloads import DEVICE, DTYPES, Workload, rand
 
 
@@ -36,7 +37,8 @@ def cholesky(name: str, n: int, element: str, *batch: int) -> Workload:
         {"arg1": DTYPES[element], "arg2": torch.int32},
         inputs,
         with_other_triangle,
-        {"cuSOLVER": torch.linalg.cholesky_ex},
+        {"PyTorch" if ROCM else "cuSOLVER": torch.linalg.cholesky_ex},
+        capturable=not ROCM,  # There it may be MAGMA, which does some of the work on the host.
     )
 
 

@@ -8,6 +8,7 @@ import torch
 from gemms import Matrix, lone_op
 from torch import Tensor
 from torch.nn import functional
+from vendor import DNN, ROCM
 from workloads import Workload
 
 Kind = Literal["forward", "forward_fused_with_side_input", "backwardinput", "backwardfilter"]
@@ -23,7 +24,7 @@ NUMBERS = {
     "NCHW": "[b, f, 0, 1]x[o, i, 0, 1]->[b, f, 0, 1]",
 }
 
-# cuDNN tries its kernels for each shape, and keeps the fastest.
+# cuDNN or MIOpen tries its kernels for each shape, and keeps the fastest.
 torch.backends.cudnn.benchmark = True
 
 
@@ -106,7 +107,8 @@ def convolution(name: str, layer: Layer, kind: Kind = "forward") -> Workload:
         bias, side = rest
         if first.dtype == torch.float64:  # The reference. cuDNN fuses no such type.
             return (forward(first, second) + side + bias[:, None, None]).relu()
-        return torch.cudnn_convolution_add_relu(first, second, side, 1.0, bias, *window, 1)
+        fused = torch.miopen_convolution_add_relu if ROCM else torch.cudnn_convolution_add_relu
+        return fused(first, second, side, 1.0, bias, *window, 1)
 
     def peer(*operands: Tensor) -> Tensor:
         return layer.from_torch(run(*operands))
@@ -122,7 +124,7 @@ def convolution(name: str, layer: Layer, kind: Kind = "forward") -> Workload:
         {f"arg{len(read)}": torch.float16},
         lambda: [x.random() for x in read],
         reference,
-        {"cuDNN": peer},
+        {DNN: peer},
     )
 
 

@@ -10,6 +10,7 @@ import torch
 from program import Program
 from torch import Tensor
 from torch.nn import functional
+from vendor import BLAS, ROCM, native_fp8
 from workloads import DEVICE, DTYPES, Workload, fused, rand
 
 
@@ -63,7 +64,7 @@ def gemm(name: str, m: int, n: int, k: int, layout: str, element: str, *batch: i
         {"arg2": DTYPES[element]},
         lambda: [a.random(), b.random()],
         torch.matmul,
-        {"cuBLAS": torch.bmm if batch else torch.matmul},
+        {BLAS: torch.bmm if batch else torch.matmul},
     )
 
 
@@ -73,7 +74,7 @@ def odd() -> Workload:
         return (a @ functional.pad(b.T, (0, 0, 0, -n % 64)).T)[:, :n].contiguous()
 
     workload = gemm("gemm_odd", 2048, 50257, 768, "NT", "f16")
-    workload.peers["cuBLAS, padded"] = padded
+    workload.peers[f"{BLAS}, padded"] = padded
     return workload
 
 
@@ -90,7 +91,7 @@ def tf32() -> Workload:
     return replace(
         plain,
         shape=f"{plain.shape} as TF32",
-        peers={"cuBLAS": peer},
+        peers={BLAS: peer},
         row_tolerance=2**-10,
         flags=("--allow-tf32",),
     )
@@ -99,7 +100,7 @@ def tf32() -> Workload:
 def fp8(size: int = 8192) -> Workload:
     """The H100's fp8 sums keep about 14 bits, so a row is held to half of bf16's eps."""
     p = Program()
-    a, b = (p.argument("f8E4M3FN", size, size) for _ in range(2))
+    a, b = (p.argument(native_fp8(), size, size) for _ in range(2))
     x = p.linear(a, b)
     for _ in range(2):
         x = p.map("multiply", x, p.broadcast(p.argument("f32"), 0, x))
@@ -110,12 +111,12 @@ def fp8(size: int = 8192) -> Workload:
 
     return Workload(
         "gemm_fp8",
-        f"{size}×{size}×{size} NT f8E4M3FN, scaled, to bf16",
+        f"{size}×{size}×{size} NT {a.element}, scaled, to bf16",
         p.text(p.convert(x, "bf16")),
         {"out0": torch.bfloat16},
         inputs,
         lambda a, b, s, t: a @ b.T * s * t,
-        {"cuBLAS": lambda a, b, s, t: torch._scaled_mm(a, b.T, s, t, out_dtype=torch.bfloat16)},
+        {BLAS: lambda a, b, s, t: torch._scaled_mm(a, b.T, s, t, out_dtype=torch.bfloat16)},
         row_tolerance=2**-8,
     )
 
@@ -135,9 +136,12 @@ def bias_gelu() -> Workload:
     )
     y = p.map("multiply", p.map("multiply", x, 0.5), p.map("add", p.map("tanh", inner), 1.0))
     return fused(
-        *("gemm_bias_gelu", "8192×3072×768 NT bf16", p, p.text(p.convert(y, "bf16"))),
+        "gemm_bias_gelu",
+        "8192×3072×768 NT bf16",
+        p,
+        p.text(p.convert(y, "bf16")),
         lambda bias, a, b: functional.gelu(a @ b.T + bias, approximate="tanh"),
-        cuBLASLt=lambda bias, a, b: torch._addmm_activation(bias, a, b.T, use_gelu=True),
+        **{f"{BLAS}Lt": lambda bias, a, b: torch._addmm_activation(bias, a, b.T, use_gelu=True)},
     )
 
 
@@ -165,7 +169,7 @@ def grouped(name: str, shape: str, sizes: Sequence[tuple[int, int, int]]) -> Wor
         {f"arg{3 * i + 2}": torch.float16 for i in range(len(groups))},
         lambda: [x.random() for group in groups for x in group[:2]],
         loop,
-        {"cuBLAS loop": loop},
+        {f"{BLAS} loop": loop},
     )
 
 
@@ -180,14 +184,20 @@ def ragged(name: str, shape: str, sizes: Sequence[int], n: int, k: int) -> Workl
     def ends() -> Tensor:
         return on_device(list(accumulate(sizes)))
 
+    def loop(x: Tensor, w: Tensor, _: Tensor) -> Tensor:
+        return torch.cat([a @ b for a, b in zip(x.split(list(sizes)), w, strict=True)])
+
     return Workload(
         name,
         f"{shape} NT bf16",
         lone_op("ragged_gemm", [rows, weights, Matrix("i32", [len(sizes)]), out]),
         {"arg3": torch.bfloat16},
         lambda: [rows.random(), weights.random(), on_device(sizes)],
-        lambda x, w, _: torch.cat([a @ b for a, b in zip(x.split(list(sizes)), w, strict=True)]),
-        {"CUTLASS": lambda x, w, _: torch._grouped_mm(x, w, ends())},
+        loop,
+        # Not every PyTorch for ROCm has a grouped kernel, and a graph cannot hold its fallback.
+        {f"{BLAS} loop": loop}
+        if ROCM
+        else {"CUTLASS": lambda x, w, _: torch._grouped_mm(x, w, ends())},
     )
 
 

@@ -7,7 +7,7 @@ import sys
 import tempfile
 import time
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import count
@@ -16,15 +16,20 @@ from pathlib import Path
 import numpy
 import torch
 from torch import Tensor
+from vendor import ROCM
 from workloads import Function, Workload
 
 WARM_UPS, REPLAYS = 3, 15
-# So many of our processes start together. Each holds up to 4 GiB of the card's memory.
-BATCH = 12
+# So many of our processes start together, if the card has room. Each holds up to 4 GiB of it.
+BATCH, BYTES_EACH = 12, 6 << 30
 # A busy card slows down. The first microseconds of a call are latency, and draw little power.
 REST_PER_BUSY_SECOND, LONGEST_REST, LATENCY_MICROSECONDS = 10, 1.0, 5
-# NumPy has neither type, and holds them as raw bytes.
-RAW = {torch.bfloat16: torch.int16, torch.float8_e4m3fn: torch.int8}
+# NumPy has none of these types, and holds them as raw bytes.
+RAW = {
+    torch.bfloat16: torch.int16,
+    torch.float8_e4m3fn: torch.int8,
+    torch.float8_e4m3fnuz: torch.int8,
+}
 
 
 @dataclass
@@ -33,12 +38,13 @@ class Result:
     kernels: str
     peer: str = ""
     theirs: float = 0
-    ours: float = 0
-    ratio: float = 0  # It stays 0 if our program failed, or its result was wrong.
+    ours: float = 0  # It stays 0 if our program failed, or its result was wrong.
+    ratio: float = 0  # And this also if no peer runs on this card.
 
     def __str__(self) -> str:
-        figures = f"{self.theirs:.1f} | {self.ours:.1f} | {self.ratio:.3f}" if self.ratio else "| |"
-        cells = [self.workload.name, self.workload.shape, self.kernels, self.peer, figures]
+        figures = (self.theirs, 1), (self.ours, 1), (self.ratio, 3)
+        cells = [self.workload.name, self.workload.shape, self.kernels, self.peer]
+        cells += [f"{figure:.{places}f}" if figure else "" for figure, places in figures]
         return f"| {' | '.join(cells)} |"
 
 
@@ -127,30 +133,33 @@ class Ours:
 class Peer:
     """The method of gpu-run --bench: one graph over all the sets, and the median of its replays."""
 
-    def __init__(self, function: Function, sets: list[list[Tensor]]) -> None:
+    def __init__(self, function: Function, sets: list[list[Tensor]], capture: bool) -> None:
         for _ in range(WARM_UPS):
             function(*sets[0])
         self.inputs = sets  # A graph does not keep what it reads alive.
-        self.graph = torch.cuda.CUDAGraph()
-        with torch.cuda.graph(self.graph):
-            self.results = [function(*inputs) for inputs in sets]
+        self.replay: Callable[[], object] = lambda: [function(*inputs) for inputs in sets]
+        if capture:
+            graph = torch.cuda.CUDAGraph()
+            with torch.cuda.graph(graph):
+                self.results = self.replay()
+            self.replay = graph.replay
 
     def microseconds(self) -> float:
         start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
         times: list[float] = []
         for _ in range(WARM_UPS + REPLAYS):
             start.record()
-            self.graph.replay()
+            self.replay()
             end.record()
             end.synchronize()
-            times.append(1e3 * start.elapsed_time(end) / len(self.results))
+            times.append(1e3 * start.elapsed_time(end) / len(self.inputs))
         return statistics.median(times[WARM_UPS:])
 
 
 def accepts(peer: Function, inputs: list[Tensor]) -> bool:
     try:
         peer(*inputs)
-    except RuntimeError:  # A vendor's kernel that does not take these options.
+    except RuntimeError:  # A vendor's kernel that does not take these options, or this card.
         return False
     return True
 
@@ -160,13 +169,12 @@ def rest_after(microseconds: float, sets: int) -> float:
     return min(REST_PER_BUSY_SECOND * busy, LONGEST_REST)
 
 
-def fastest_peer(ours: Ours) -> tuple[str, Peer, float]:
+def fastest_peer(ours: Ours, able: list[str]) -> tuple[str, Peer, float]:
     sets = [[x.clone() for x in ours.inputs] for _ in range(ours.sets)]
     functions = ours.workload.peers
-    able = [name for name in functions if len(functions) == 1 or accepts(functions[name], sets[0])]
     trials: list[tuple[float, str, Peer]] = []
     for name in able:
-        peer = Peer(functions[name], sets)
+        peer = Peer(functions[name], sets, ours.workload.capturable)
         time.sleep(rest_after(trials[-1][0], ours.sets) if trials else 0)
         trials.append((peer.microseconds(), name, peer))
     microseconds, name, peer = min(trials)
@@ -174,7 +182,11 @@ def fastest_peer(ours: Ours) -> tuple[str, Peer, float]:
 
 
 def take_turns(ours: Ours, rounds: int) -> Result:
-    name, peer, trial = fastest_peer(ours)
+    able = [name for name, peer in ours.workload.peers.items() if accepts(peer, ours.inputs)]
+    if not able:
+        alone = statistics.median(ours.microseconds() for _ in range(rounds))
+        return Result(ours.workload, ours.kernels, "none runs here", ours=alone)
+    name, peer, trial = fastest_peer(ours, able)
     rest = rest_after(trial, ours.sets)
 
     def turn(side: Peer | Ours) -> float:
@@ -197,15 +209,16 @@ def result_of(ours: Ours, rounds: int) -> Result:
 
 def measure(workloads: Sequence[Workload], options: Namespace) -> list[Result]:
     """Prints a table, and gives its rows. While one is timed, the rest of its batch sleeps."""
-    gpu_run = [options.gpu_run, "--device=hip" if torch.version.hip else "--device=cuda"]
+    gpu_run = [options.gpu_run, "--device=hip" if ROCM else "--device=cuda"]
     gpu_run += [f"--target={options.target}"] if options.target else []
     print(f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}\n")
     print("| Workload | Shape | Our kernels | Fastest peer | Peer µs | Our µs | Ratio |")
     print("|---|---|---|---|---:|---:|---:|", flush=True)
     results = []
-    for first in range(0, len(workloads), BATCH):
+    size = max(1, min(BATCH, torch.cuda.get_device_properties(0).total_memory // BYTES_EACH))
+    for first in range(0, len(workloads), size):
         with ExitStack() as stack:
-            batch = [Ours(gpu_run, w, stack) for w in workloads[first : first + BATCH]]
+            batch = [Ours(gpu_run, w, stack) for w in workloads[first : first + size]]
             for ours in batch:
                 ours.wait_until_checked()
             for ours in batch:

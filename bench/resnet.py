@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times each distinct convolution of ResNet-50 against cuDNN, and prints the two totals.
+"""Times each distinct convolution of ResNet-50 against cuDNN or MIOpen, and prints the two totals.
 
 Needs a GPU and PyTorch. Exits 1 if one of our results is wrong. docs/performance.md has the method.
 """
@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from convolutions import Layer, convolution
 from measure import measure
 from options import option_parser, positive
+from vendor import DNN
 
 # The width and the number of blocks of each stage.
 STAGES = [(64, 3), (128, 4), (256, 6), (512, 3)]
@@ -39,7 +40,7 @@ def main() -> int:
     timed = [result for result in results if result.ratio]
     if timed:
         theirs, ours = sum(x.theirs for x in timed), sum(x.ours for x in timed)
-        print(f"\n{len(timed)} of {len(results)} convolutions: cuDNN {theirs:.1f} µs, ", end="")
+        print(f"\n{len(timed)} of {len(results)} convolutions: {DNN} {theirs:.1f} µs, ", end="")
         print(f"ours {ours:.1f} µs, ratio {theirs / ours:.3f}")
     return int(len(timed) < len(results))
 

@@ -23,7 +23,7 @@ def main() -> int:
     chosen = [w for w in known if w.name.startswith(tuple(options.prefixes))]
     if not chosen:
         parser.error(f"no such workload; there are {', '.join(w.name for w in known)}")
-    return int(not all(result.ratio for result in measure(chosen, options)))
+    return int(not all(result.ours for result in measure(chosen, options)))
 
 
 if __name__ == "__main__":

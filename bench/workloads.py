@@ -13,6 +13,7 @@ from torch.nn import functional
 Function = Callable[..., Tensor | tuple[Tensor, ...]]
 DTYPES = {
     "f8E4M3FN": torch.float8_e4m3fn,
+    "f8E4M3FNUZ": torch.float8_e4m3fnuz,
     "f16": torch.float16,
     "bf16": torch.bfloat16,
     "f32": torch.float32,
@@ -33,6 +34,7 @@ class Workload:
     # Holds each row of the first output to this share of its norm, in place of --expect.
     row_tolerance: float | None = None
     flags: tuple[str, ...] = ()  # For gpu-run.
+    capturable: bool = True  # Whether the peers can be captured in a graph.
 
 
 def rand(element: str, *shape: int) -> Tensor:
