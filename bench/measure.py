@@ -156,12 +156,17 @@ class Peer:
         return statistics.median(times[WARM_UPS:])
 
 
-def accepts(peer: Function, inputs: list[Tensor]) -> bool:
-    try:
-        peer(*inputs)
-    except RuntimeError:  # A vendor's kernel that does not take these options, or this card.
-        return False
-    return True
+def able_peers(ours: Ours) -> list[str]:
+    """If there are none, it prints why."""
+    peers, refusals = ours.workload.peers, {}
+    for name, peer in peers.items():
+        try:
+            peer(*ours.inputs)
+        except RuntimeError as error:  # A kernel that does not take these options, or this card.
+            refusals[name] = str(error)
+    if len(refusals) == len(peers):
+        print(f"{ours.workload.name}: {refusals}", file=sys.stderr)
+    return [name for name in peers if name not in refusals]
 
 
 def rest_after(microseconds: float, sets: int) -> float:
@@ -182,7 +187,7 @@ def fastest_peer(ours: Ours, able: list[str]) -> tuple[str, Peer, float]:
 
 
 def take_turns(ours: Ours, rounds: int) -> Result:
-    able = [name for name, peer in ours.workload.peers.items() if accepts(peer, ours.inputs)]
+    able = able_peers(ours)
     if not able:
         alone = statistics.median(ours.microseconds() for _ in range(rounds))
         return Result(ours.workload, ours.kernels, "none runs here", ours=alone)
