@@ -97,6 +97,8 @@ static int staged_registers(const Gemm *g, const Plan *plan) {
   return registers;
 }
 
+static bool is_long(const Plan *plan) { return MAX(plan->bm, plan->bn) > 128; }
+
 /* With two turns of a wave's fragments. Where registers are short, ptxas makes do with one. */
 static int data_registers(const Gemm *g, const Plan *plan) {
   const Tiling *t = plan->context;
@@ -106,7 +108,7 @@ static int data_registers(const Gemm *g, const Plan *plan) {
   int turn = t->outer
                  ? (rows * 4 / target->wave + columns / 4) * words(bytes)
                  : (rows + columns) / FRAGMENT * (target->family == RDNA3 && bytes == 2 ? 8 : 4);
-  int turns = target_is_nvidia(target) && !t->outer && plan->bm + plan->bn > 256 ? 1 : 2;
+  int turns = target_is_nvidia(target) && !t->outer && is_long(plan) ? 1 : 2;
   return sum_registers(g, plan) + staged_registers(g, plan) + turns * turn;
 }
 
@@ -136,7 +138,7 @@ static bool fit_block(const Gemm *g, Plan *plan, Tiling *t) {
   bool has_room = 2 * t->stage_bytes * t->resident <= target->shared_bytes;
   plan->stages = is_large && has_room && index_highest(g->depth) > 2 * (int64_t)plan->bk ? 2 : 1;
   /* On CDNA a block that is alone has as many registers again for its sums. */
-  return !is_huge || (target->wave == 64 && !t->outer && sum_registers(g, plan) <= MOST_REGISTERS &&
+  return !is_huge || (target->wave == 64 && !t->outer && is_long(plan) && sum_registers(g, plan) <= MOST_REGISTERS &&
                       data_registers(g, plan) - sum_registers(g, plan) <= MOST_REGISTERS);
 }
 

@@ -323,6 +323,30 @@ inline unsigned __builtin_amdgcn_perm(unsigned high, unsigned low, unsigned sele
   return result;
 }
 
+// gfx942 has the FNUZ formats, and later chips the OCP ones.
+template <int MANTISSA> gpuir_cpu::Vector<float, 2> gpuir_widen_bytes(int word, bool upper) {
+  gpuir_cpu::Vector<float, 2> floats;
+  for (int i = 0; i < 2; i++) {
+    const int byte = word >> (16 * upper + 8 * i) & 0xFF, magnitude = byte & 0x7F;
+    const int exponent = magnitude >> MANTISSA, fraction = magnitude % (1 << MANTISSA);
+    const float half = __builtin_ldexpf(exponent ? fraction + (1 << MANTISSA) : 2 * fraction,
+                                        exponent - (64 >> MANTISSA) - MANTISSA);
+#ifdef __gfx942__
+    const float value = byte == 0x80 ? __builtin_nanf("") : half;
+#else
+    const float value = magnitude < (MANTISSA == 3 ? 0x7F : 0x7C) ? 2 * half
+                        : magnitude == 0x7C                       ? __builtin_inff()
+                                                                  : __builtin_nanf("");
+#endif
+    floats[i] = byte & 0x80 ? -value : value;
+  }
+  return floats;
+}
+#if defined(__gfx942__) || defined(__gfx950__) || defined(__GFX12__)
+#define __builtin_amdgcn_cvt_pk_f32_fp8 gpuir_widen_bytes<3>
+#define __builtin_amdgcn_cvt_pk_f32_bf8 gpuir_widen_bytes<2>
+#endif
+
 // Only Clang has this builtin.
 #define __atomic_fetch_max gpuir_fetch_max
 inline void gpuir_fetch_max(int *word, int x, int order) {

@@ -36,6 +36,31 @@ DEVICE float widen(Float8<MANTISSA, BIAS, SPECIALS> x) {
   return bit_cast<float>(bits) * power_of_two(127 - BIAS);
 }
 
+// The formats that an AMD chip converts itself.
+#if defined(__gfx942__)
+#define NATIVE_FP8 f8E4M3FNUZ
+#define NATIVE_BF8 f8E5M2FNUZ
+#elif defined(__gfx950__) || defined(__GFX12__)
+#define NATIVE_FP8 f8E4M3FN
+#define NATIVE_BF8 f8E5M2
+#endif
+
+template <class From> DEVICE Run<float, 2> widen_pair(From low, From high) {
+#ifdef NATIVE_FP8
+  if constexpr (is_same<From, NATIVE_FP8>)
+    return bit_cast<Run<float, 2>>(__builtin_amdgcn_cvt_pk_f32_fp8(low.bits | high.bits << 8, false));
+  if constexpr (is_same<From, NATIVE_BF8>)
+    return bit_cast<Run<float, 2>>(__builtin_amdgcn_cvt_pk_f32_bf8(low.bits | high.bits << 8, false));
+#endif
+  return {widen(low), widen(high)};
+}
+
+// Both move into halves at once, as in widen(). Adding 1 to all ones sets the top bit of a NaN.
+DEVICE u32 e4m3_to_halves(u32 spread) {
+  const u32 magnitudes = spread >> 1 & 0x3F803F80, nans = (magnitudes + 0x00800080) & 0x40004000;
+  return multiply_halves((spread & 0x80008000) | magnitudes | nans, 0x5C005C00);
+}
+
 // A run as a product's operands, which hold it exactly.
 template <class T, int MANTISSA, int BIAS, Specials SPECIALS, int N>
 DEVICE Run<T, N> widen_run(const Run<Float8<MANTISSA, BIAS, SPECIALS>, N> &run) {
@@ -44,17 +69,22 @@ DEVICE Run<T, N> widen_run(const Run<Float8<MANTISSA, BIAS, SPECIALS>, N> &run) 
   UNROLL
   for (int i = 0; i < N; i += 2) {
     const From low = run[i], high = run[smaller(i + 1, N - 1)];
+    const u32 spread = u32(low.bits) << 8 | u32(high.bits) << 24;
+    const Run<float, 2> floats = widen_pair(low, high);
     u32 pair;
     if constexpr (is_same<T, f16> && is_same<From, f8E5M2>)
-      pair = u32(low.bits) << 8 | u32(high.bits) << 24;
+      pair = spread;
 #if __CUDA_ARCH__ >= 890
     else if constexpr (is_same<T, f16> && is_same<From, f8E4M3FN>)
       asm("cvt.rn.f16x2.e4m3x2 %0, %1;" : "=r"(pair) : "h"(u16(low.bits | high.bits << 8)));
+#elif !defined(__gfx950__) && !defined(__GFX12__)
+    else if constexpr (is_same<T, f16> && is_same<From, f8E4M3FN>)
+      pair = e4m3_to_halves(spread);
 #endif
     else if constexpr (is_same<T, bf16>)
-      pair = bit_cast<u32>(widen(low)) >> 16 | (bit_cast<u32>(widen(high)) & 0xFFFF0000);
+      pair = bit_cast<u32>(floats[0]) >> 16 | (bit_cast<u32>(floats[1]) & 0xFFFF0000);
     else
-      pair = narrow_pair<T>(widen(low), widen(high));
+      pair = narrow_pair<T>(floats[0], floats[1]);
     wide[i] = {u16(pair)};
     if (N > 1)
       wide[i + 1] = {u16(pair >> 16)};

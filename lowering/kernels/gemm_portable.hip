@@ -185,8 +185,7 @@ template <class Problem> struct PortableGemm {
       for (int turn = 0; turn < TURNS; turn++) {
         multiply(held);
         read(held, stage_of(step), turn);
-        if (sizeof(typename F::A) > 16 && !Problem::OUTER)
-          keep_order();
+        end_turn<F>();
       }
     }
     multiply(held);

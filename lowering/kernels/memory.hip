@@ -36,7 +36,7 @@ template <int N, int BYTES, class T> DEVICE Run<T, N> load(const T *from) {
 
 // How to hold what is on its way from memory. In narrower parts, the compiler would wait for the
 // load in order to take it apart.
-template <class T, int BYTES = smaller<int>(sizeof(T), 4)>
+template <class T, int BYTES = smaller<int>(sizeof(T), 16)>
 using Words = Run<Bits<BYTES>, sizeof(T) / BYTES>;
 
 // Zeros unless `inside`.

@@ -124,13 +124,18 @@ template <class T, int HEIGHT> struct OuterFragment {
   }
 };
 
+// Where operands are large, those that the compiler would load ahead do not fit the registers.
+template <class F> DEVICE void end_turn() {
+  if constexpr (F::DEPTH > 1 && sizeof(typename F::A) > 16)
+    keep_order();
+}
+
 template <class F, int DEPTH, class Step> DEVICE void for_each_step(Step step) {
   if constexpr (F::UNROLLED) {
     UNROLL
     for (int i = 0; i < DEPTH / F::DEPTH; i++) {
       step(i);
-      if (sizeof(typename F::A) > 16)
-        keep_order();
+      end_turn<F>();
     }
   } else {
     ROLLED

@@ -96,6 +96,11 @@ template <class T, bool QUICK = false> DEVICE u32 narrow_pair(float low, float h
 
 DEVICE bf16 to_bf16(float x) { return {u16(narrow_pair<bf16>(x, x))}; }
 
+DEVICE u32 multiply_halves(u32 a, u32 b) {
+  typedef _Float16 Pair __attribute__((vector_size(4)));
+  return bit_cast<u32>(bit_cast<Pair>(a) * bit_cast<Pair>(b));
+}
+
 DEVICE float multiply_add(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
 DEVICE double multiply_add(double a, double b, double c) { return __builtin_fma(a, b, c); }
 DEVICE int leading_zeros(u64 x) { return x ? __builtin_clzll(x) : 64; }

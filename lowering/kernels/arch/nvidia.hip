@@ -86,6 +86,11 @@ template <class T, bool QUICK = false> DEVICE u32 narrow_pair(float low, float h
 DEVICE f16 to_f16(float x) { return {u16(narrow_pair<f16>(x, 0))}; }
 DEVICE bf16 to_bf16(float x) { return {u16(narrow_pair<bf16>(x, 0))}; }
 
+DEVICE u32 multiply_halves(u32 a, u32 b) {
+  asm("mul.rn.f16x2 %0, %0, %1;" : "+r"(a) : "r"(b));
+  return a;
+}
+
 DEVICE float multiply_add(float a, float b, float c) { return fmaf(a, b, c); }
 DEVICE double multiply_add(double a, double b, double c) { return fma(a, b, c); }
 DEVICE int leading_zeros(u64 x) { return __clzll(x); }

@@ -140,7 +140,9 @@ template <class Problem> struct PortableAttention {
     block_barrier();
     current = other();
     deposit((piece + 1) % PIECES);
+    end_turn<F>();
     fetch(piece + 2 < PIECES ? key : next_key, (piece + 2) % PIECES);
+    end_turn<F>();
   }
 
   // Adds a turn's product of `left(slab)` and all rows of `right`.
