@@ -50,6 +50,12 @@ func.func @gemm_complex(%a: tensor<19x23xcomplex<f32>>, %b: tensor<23x21xcomplex
   return %y : tensor<19x21xcomplex<f32>>
 }
 
+func.func @gemm_vector(%a: tensor<200x520xf16>, %b: tensor<520xf16>) -> tensor<200xf16> {
+  %y = stablehlo.dot_general %a, %b, contracting_dims = [1] x [0]
+      : (tensor<200x520xf16>, tensor<520xf16>) -> tensor<200xf16>
+  return %y : tensor<200xf16>
+}
+
 func.func @gemm_grouped(
     %a0: tensor<72x64xf16>, %b0: tensor<64x40xf16>,
     %a1: tensor<24x128xf16>, %b1: tensor<128x136xf16>) -> (tensor<72x40xf16>, tensor<24x136xf16>) {
