@@ -12,14 +12,18 @@ from convolutions import convolutions
 from gemms import gemms
 from measure import measure
 from options import option_parser
-from workloads import fusions
+from workloads import Workload, fusions
+
+
+def all_workloads() -> list[Workload]:
+    return [*gemms(), *fusions(), *attentions(), *convolutions(), *choleskys()]
 
 
 def main() -> int:
     parser = option_parser(__doc__)
     parser.add_argument("prefixes", nargs="*", default=[""], help="of the workloads' names")
     options = parser.parse_args()
-    known = [*gemms(), *fusions(), *attentions(), *convolutions(), *choleskys()]
+    known = all_workloads()
     chosen = [w for w in known if w.name.startswith(tuple(options.prefixes))]
     if not chosen:
         parser.error(f"no such workload; there are {', '.join(w.name for w in known)}")

@@ -179,8 +179,8 @@ void flash_offer(const Flash *f, Plan plan, Plans *plans) {
     double fill = plan.split * tiles / (t->blocks_per_processor * f->k->target->processors);
     bool is_useful = (plan.split & (plan.split - 1)) == 0 && fill > 0.25 && fill <= 4 &&
                      plan.split * t->step <= typical_size(f->keys);
-    if ((is_useful || plan.split == asked) &&
-        (plan.split == 1 || part_bytes <= MOST_PARTIAL_BYTES / plan.split))
+    if (plan.split == 1 ||
+        ((is_useful || plan.split == asked) && part_bytes <= MOST_PARTIAL_BYTES / plan.split))
       PUSH(f->k->arena, *plans, plan);
   }
 }

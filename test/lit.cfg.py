@@ -45,6 +45,7 @@ config.environment["UBSAN_OPTIONS"] = "abort_on_error=1:print_stacktrace=1"
 config.substitutions.append(("%python", sys.executable))
 config.substitutions.append(("%torch", os.environ.get("GPUIR_TORCH", sys.executable)))
 config.substitutions.append(("%jax", os.environ.get("GPUIR_JAX", sys.executable)))
+config.substitutions.append(("%tools", str(build / "bin")))
 config.substitutions.append(("%root", str(tests.parent)))
 config.substitutions.append(("%inputs", str(tests / "Inputs")))
 
@@ -81,6 +82,7 @@ features = {
     "programs": Path(os.environ.get("GPUIR_PROGRAMS", "/nonexistent")).is_dir(),
     "torch": os.environ.get("GPUIR_TORCH") or importlib.util.find_spec("torch"),
     "jax": os.environ.get("GPUIR_JAX"),
+    "clang-22": shutil.which("clang-22"),
     "mlir-opt": shutil.which("mlir-opt-19"),
     "hiprtc": bool(hiprtc),
     "stand-in-hsa": hiprtc and os.path.isabs(hiprtc) and stand_in.exists(),
