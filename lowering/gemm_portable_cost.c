@@ -58,6 +58,7 @@ double estimate_portable(const Gemm *g, const Plan *plan) {
   double busy = blocks * (work.steps * step + finish);
   double in_turn = fmax(ceil(blocks / t->resident) * (work.steps * (step + waiting) + finish),
                         work.most_steps * (step + waiting) + finish);
-  double bytes = work.a_bytes + work.b_bytes + work.results * plan->split * out;
+  double bytes =
+      work.a_bytes + work.b_bytes + work.results * (plan->split * out + g->streamed_bytes);
   return 1900 + overlap(fmax(busy, in_turn), bytes / (MEMORY_BYTES * processors), 0.32);
 }

@@ -138,7 +138,8 @@ static bool fit_block(const Gemm *g, Plan *plan, Tiling *t) {
   bool has_room = 2 * t->stage_bytes * t->resident <= target->shared_bytes;
   plan->stages = is_large && has_room && index_highest(g->depth) > 2 * (int64_t)plan->bk ? 2 : 1;
   /* On CDNA a block that is alone has as many registers again for its sums. */
-  return !is_huge || (target->wave == 64 && !t->outer && is_long(plan) && sum_registers(g, plan) <= MOST_REGISTERS &&
+  return !is_huge || (target->wave == 64 && !t->outer && is_long(plan) &&
+                      sum_registers(g, plan) <= MOST_REGISTERS &&
                       data_registers(g, plan) - sum_registers(g, plan) <= MOST_REGISTERS);
 }
 
@@ -154,8 +155,10 @@ static void offer_tile(const Gemm *g, Tiling common, int rows, int columns, Plan
 
 void offer_portable(const Gemm *g, Plans *plans) {
   Tiling common = common_tiling(g);
-  offer_tile(g, common, 128, 256, plans);
-  if (!common.outer)
+  /* What could fill the long tiles on Hopper goes to wgmma, if matrix instructions take it. */
+  if (common.outer || g->k->target->family != HOPPER)
+    offer_tile(g, common, 128, 256, plans);
+  if (!common.outer && g->k->target->family != HOPPER)
     offer_tile(g, common, 256, 128, plans);
   for (int rows = 128; rows >= FRAGMENT; rows /= 2)
     for (int columns = 128; columns >= FRAGMENT * g->products; columns /= 2)
