@@ -110,6 +110,7 @@ static bool fits(const Flash *f, const Arrangement *a) {
 static bool arrange(const Flash *f, Arrangement *a) {
   for (int slabs = a->tiling.rows > 4 * SLAB ? 2 : 1; slabs > 0; slabs--) {
     a->waves = a->tiling.rows / SLAB / slabs;
+    a->tiling.blocks_per_processor = MOST_WAVES / a->waves;
     a->holds_queries = has_matrix_instruction(f);
     for (a->panels = f->width > a->tiling.step ? 2 : 1; a->panels > 0; a->panels--)
       if (a->waves <= MOST_WAVES && a->holds_queries && fits(f, a))
@@ -129,7 +130,7 @@ static Plans offer_arrangements(const Flash *f) {
   Plans plans = {0};
   for (int rows = 4 * SLAB; rows <= (f->a.tensors[BLOCK_MASK] ? MASK_BLOCK : 16 * SLAB);
        rows *= 2) {
-    Arrangement a = {{rows, step, columns, .blocks_per_processor = 2},
+    Arrangement a = {{rows, step, columns},
                      .chains = has_matrix_instruction(f) && run_axis(f, VALUE) == WIDTH};
     if (arrange(f, &a))
       flash_offer(f,
@@ -164,5 +165,5 @@ bool lower_attention_portable(Flash *f) {
                                .blocks = f->tiles,
                                .threads = threads,
                                .shared_bytes = shared_bytes(a),
-                               .resident = MOST_WAVES / a->waves});
+                               .resident = a->tiling.blocks_per_processor});
 }

@@ -24,8 +24,8 @@ def choices(*arguments, **options):
 
 LONG, QUERY = (4, 16, 4096, 128), (1, 32, 1, 128)
 assert choices(LONG, LONG) == ["wgmma 128x128"]
-assert choices(LONG, LONG, "gfx942") == ["portable 64x64"]
-assert choices(LONG, LONG, element="f32") == ["portable 64x32"]
+assert choices(LONG, LONG, "gfx942") == ["portable 128x64"]
+assert choices(LONG, LONG, element="f32") == ["portable 128x32"]
 assert choices(LONG, LONG, layout=", strided<[8454144, 528384, 129, 1]>") == ["portable 128x64"]
 assert choices((1, 2, 64, 512), (1, 2, 64, 512)) == ["portable 64x64, 128 columns"]
 
