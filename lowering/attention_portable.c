@@ -6,7 +6,7 @@
 
 enum { SLAB = 16, MOST_COLUMNS = 128, LONGEST_RUN = 4, MOST_WAVES = 8 };
 /* A thread's registers for data, which leave enough for addresses. A rewrite takes some more. */
-enum { MOST_REGISTERS = 184, REWRITE_REGISTERS = 24 };
+enum { MOST_REGISTERS = 184, MOST_ON_CDNA = 168, REWRITE_REGISTERS = 24 };
 
 /* kernels/attention/attention_portable.hip explains these. */
 typedef struct Arrangement {
@@ -103,7 +103,9 @@ static double estimate(const Flash *f, const Arrangement *a) {
 }
 
 static bool fits(const Flash *f, const Arrangement *a) {
-  return data_registers(f, a) <= MOST_REGISTERS && shared_bytes(a) <= f->k->target->shared_bytes;
+  const Target *target = f->k->target;
+  return data_registers(f, a) <= (target->wave == 64 ? MOST_ON_CDNA : MOST_REGISTERS) &&
+         shared_bytes(a) <= target->shared_bytes;
 }
 
 /* Each wave takes two slabs if it can, which halves its reads of keys for each product. */
