@@ -70,11 +70,46 @@ embed_files(runtime cpu_files lib/runtime/cpu_shim.hip)
 target_link_libraries(runtime PUBLIC compiler ${JANSSON} ${MINIZIP} ${ZLIB} ${XXHASH} Threads::Threads
                       ${CMAKE_DL_LIBS})
 
+# The runtime carries this program inside itself, so that nothing needs a file beside it.
+add_executable(gpuir-compile tools/gpuir-compile/main.c lib/runtime/library.c lib/runtime/vendors.c
+                             lib/support/arena.c lib/support/text.c)
+target_include_directories(gpuir-compile PRIVATE include lib/runtime)
+target_compile_options(gpuir-compile PRIVATE -fno-sanitize=all)
+target_link_libraries(gpuir-compile PRIVATE ${CMAKE_DL_LIBS} -fno-sanitize=all -s)
+set_target_properties(gpuir-compile PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+embed_files(runtime helper_files ${PROJECT_BINARY_DIR}/gpuir-compile)
+add_dependencies(runtime gpuir-compile)
+
+file(GLOB api_sources CONFIGURE_DEPENDS lib/api/*.c)
+add_library(api OBJECT ${api_sources})
+target_link_libraries(api PUBLIC runtime)
+
+# It exports gpuir.h and nothing else.
+add_library(gpuir SHARED)
+target_link_libraries(gpuir PRIVATE api -Wl,--exclude-libs,ALL)
+set_target_properties(gpuir PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0
+                                       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+# The package is complete in build/python, which can go on PYTHONPATH.
+find_package(Python 3.11 COMPONENTS Interpreter Development.Module)
+if(Python_FOUND)
+  file(GLOB native_sources CONFIGURE_DEPENDS python/native/*.c)
+  add_library(python-native MODULE ${native_sources})
+  target_compile_definitions(python-native PRIVATE Py_LIMITED_API=0x030B0000)
+  target_link_libraries(python-native PRIVATE api Python::Module -Wl,--exclude-libs,ALL -Wl,-Bsymbolic)
+  set_target_properties(python-native PROPERTIES PREFIX "" OUTPUT_NAME _native SUFFIX .abi3.so
+                        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/python/gpuir)
+  file(GLOB python_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} python/gpuir/*.py)
+  foreach(file IN LISTS python_files)
+    configure_file(${file} ${file} COPYONLY)
+  endforeach()
+endif()
+
 file(GLOB run_sources CONFIGURE_DEPENDS lib/interp/*.c tools/gpu-run/*.c)
 add_executable(gpu-run ${run_sources})
 file(GLOB checks CONFIGURE_DEPENDS tools/gpu-run/checks/*.mlir)
 embed_files(gpu-run check_files ${checks})
-target_link_libraries(gpu-run PRIVATE tool runtime ${OPENBLAS})
+target_link_libraries(gpu-run PRIVATE tool api ${OPENBLAS})
 
 find_library(CMOCKA cmocka)
 if(CMOCKA)

@@ -32,9 +32,9 @@ config.environment["PATH"] = os.pathsep.join(
 )
 cache = lit_config.params.get("cache", build / "test" / "cache")
 config.environment["GPUIR_CACHE"] = str(Path(cache).resolve())
-config.environment["PYTHONPATH"] = str(tests / "Inputs")
+config.environment["PYTHONPATH"] = os.pathsep.join([str(tests / "Inputs"), str(build / "python")])
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
-for name in ("ROCM_PATH", "CUDA_PATH", "CUDA_HOME", "CXX", "HOME"):
+for name in ("ROCM_PATH", "CUDA_PATH", "CUDA_HOME", "CXX", "HOME", "GPUIR_TEST_DEVICE"):
     if name in os.environ:
         config.environment[name] = os.environ[name]
 
@@ -46,6 +46,7 @@ config.substitutions.append(("%python", sys.executable))
 config.substitutions.append(("%torch", os.environ.get("GPUIR_TORCH", sys.executable)))
 config.substitutions.append(("%jax", os.environ.get("GPUIR_JAX", sys.executable)))
 config.substitutions.append(("%tools", str(build / "bin")))
+config.substitutions.append(("%build", str(build)))
 config.substitutions.append(("%root", str(tests.parent)))
 config.substitutions.append(("%inputs", str(tests / "Inputs")))
 
@@ -92,6 +93,10 @@ features = {
     "cuda": os.environ.get("GPUIR_TEST_DEVICE") == "cuda",
     "hip": os.environ.get("GPUIR_TEST_DEVICE") == "hip",
 }
+# Python cannot load a sanitized extension.
+features["package"] = (build / "python/gpuir/_native.abi3.so").exists() and not features[
+    "sanitizers"
+]
 # UBSan loads the system's libstdc++, which can be older than the one that ROCm needs.
 features["hiprtc"] &= not features["sanitizers"]
 config.available_features.update(name for name, present in features.items() if present)

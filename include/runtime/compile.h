@@ -17,4 +17,4 @@ bool compile_kernels(Diag *diag, Arena *arena, CompileOptions options, KernelIma
 const char *compiler_describe(Arena *arena, CompileOptions options);
 
 /* The image of a hip.kernel, not yet compiled. */
-KernelImage kernel_image(Module *m, const Map *symbols, const Op *kernel);
+KernelImage kernel_image(Arena *arena, const Map *symbols, const Op *kernel);

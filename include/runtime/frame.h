@@ -57,6 +57,7 @@ typedef struct Given {
 typedef struct Frame {
   Module *m;
   Op *function;
+  Arena *arena;
   LIST(Root) roots;
   LIST(Touch) touches; /* In the order in which they happen. */
   LIST(Invocation) invocations;
@@ -67,6 +68,9 @@ typedef struct Frame {
 
 /* Checks each assertion, and each view against its root. The frame lives in the module's arena. */
 bool frame_bind(Frame *frame, Module *m, Op *function, const Given *arguments, int processors);
+/* The same in another arena, for a frame that ends before its module does. */
+bool frame_bind_in(Frame *frame, Arena *arena, Module *m, Op *function, const Given *arguments,
+                   int processors);
 
 /* Reports the first fault whose word of `status` is not 0. */
 bool frame_check_faults(const Frame *frame, const char *status);

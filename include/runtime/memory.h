@@ -31,7 +31,7 @@ typedef struct MemoryOptions {
 bool memory_create(Memory *memory, const Frame *frame, MemoryOptions options);
 void memory_destroy(Memory *memory);
 
-/* Room on the device for a launch's table, which lasts as long as the memory. NULL after an error.
+/* Room on the device for launches' tables, which lasts as long as the memory. NULL after an error.
  */
 char *memory_add_table(Memory *memory, size_t bytes);
 
@@ -39,8 +39,8 @@ Array view_array(const View *view, char *root);
 static inline Array memory_array(const Memory *memory, const View *view) {
   return view_array(view, memory->host[view->root]);
 }
-/* Of element (0, ..., 0), as kernels see it. */
-char *memory_address(const Memory *memory, const View *view);
+/* The address of each root, as kernels see it. */
+char **memory_roots(Memory *memory);
 
 /* Stores a global's initial value, if it has one, or clears the status. */
 void root_initialise(const Frame *frame, size_t root, char *bytes);

@@ -19,6 +19,8 @@ typedef struct Diag {
   void (*handle)(struct Diag *diag, Severity severity, Loc loc, const char *message);
   int op_notes_left; /* How many more errors about an op also show that op. */
   bool check_failed; /* An error was a program's own check of its results. */
+  /* Optional. Told of work that has taken over a second, and last of all with `done` = `total`. */
+  void (*progress)(struct Diag *diag, const char *work, size_t done, size_t total);
 } Diag;
 
 PRINTF_LIKE(4) void diag_report(Diag *diag, Severity severity, Loc loc, const char *format, ...);

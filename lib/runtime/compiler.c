@@ -1,15 +1,11 @@
-/* Finds and runs hiprtc, NVRTC and the host's C++ compiler. */
+/* Finds hiprtc, NVRTC and the host's C++ compiler, and says how to run them. */
 #include "compiler.h"
 #include "library.h"
 #include "support/embedded.h"
 
-#include <errno.h>
 #include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 extern const EmbeddedFile cpu_files[];
 
@@ -132,49 +128,18 @@ const char *compiler_input(const Compiler *compiler, Arena *arena, const KernelI
                 image->source.data, image->name);
 }
 
-static int run_host(const Compiler *compiler, Arena *arena, const char *input, const char *output) {
-  size_t count = compiler->words.count, length = strlen(input);
-  const char **command = NEW(arena, const char *, count + 3);
-  memcpy(command, compiler->words.at, count * sizeof *command);
-  command[count] = "-o";
-  command[count + 1] = output;
-  int source = memfd_create("source", 0);
-  if (source >= 0 && pwrite(source, input, length, 0) == (ssize_t)length &&
-      dup2(source, STDIN_FILENO) >= 0)
-    execvp(command[0], (char *const *)command);
-  fprintf(stderr, "cannot run it: %s\n", strerror(errno));
-  return 1;
-}
-
-int compiler_run(const Compiler *compiler, Arena *arena, const char *input, const char *name,
-                 const char *output) {
-  if (compiler->options.toolchain == HOST_CXX)
-    return run_host(compiler, arena, input, output);
-  /* NVRTC's own cache calls the driver, which a child of its user must not do. */
-  setenv("CUDA_CACHE_DISABLE", "1", 1);
-  const Rtc *rtc = &compiler->rtc;
-  void *program = NULL;
-  size_t bytes = 0;
-  int error = rtc->create(&program, input, format(arena, "%s.hip", name), 0, NULL, NULL);
-  error = error ? error : rtc->compile(program, (int)compiler->words.count, compiler->words.at);
-  if (program && !rtc->log_size(program, &bytes) && bytes) {
-    char *log = arena_alloc(arena, bytes + 1);
-    rtc->log(program, log);
-    fputs(log, stderr);
-  }
-  error = error ? error : rtc->code_size(program, &bytes);
-  char *code = arena_alloc(arena, bytes);
-  error = error ? error : rtc->code(program, code);
-  if (error) {
-    fprintf(stderr, "%s\n", rtc->error_text(error));
-    return 1;
-  }
-  FILE *file = fopen(output, "wb");
-  if (file) {
-    bool written = fwrite(code, 1, bytes, file) == bytes;
-    if (fclose(file) == 0 && written)
-      return 0;
-  }
-  fprintf(stderr, "cannot write '%s': %s\n", output, strerror(errno));
-  return 1;
+char *const *compiler_command(const Compiler *compiler, Arena *arena, const char *name,
+                              const char *output) {
+  LIST(const char *) command = {0};
+  bool host = compiler->options.toolchain == HOST_CXX;
+  const char *helper[] = {"gpuir-compile", compiler->name, compiler->path,
+                          format(arena, "%s.hip", name)};
+  for (size_t i = 0; !host && i < COUNT_OF(helper); i++)
+    PUSH(arena, command, helper[i]);
+  for (size_t i = 0; i < compiler->words.count; i++)
+    PUSH(arena, command, compiler->words.at[i]);
+  PUSH(arena, command, "-o");
+  PUSH(arena, command, output);
+  PUSH(arena, command, NULL);
+  return (char *const *)command.at;
 }

@@ -17,9 +17,10 @@ bool compiler_find(Compiler *compiler, Arena *arena, CompileOptions options, con
 bool compiler_check_architecture(const Compiler *compiler, Diag *diag, Arena *arena);
 /* All the text that the compiler is given for a kernel. */
 const char *compiler_input(const Compiler *compiler, Arena *arena, const KernelImage *image);
-/* For a child process. Writes code to a file and messages to stderr, and gives the exit status. */
-int compiler_run(const Compiler *compiler, Arena *arena, const char *input, const char *name,
-                 const char *output);
+/* The arguments of a process that reads that text, and writes code to `output`. For hiprtc and
+ * NVRTC the program is tools/gpuir-compile. */
+char *const *compiler_command(const Compiler *compiler, Arena *arena, const char *name,
+                              const char *output);
 
 /* A new file that only this user can read. Gives its descriptor, or -1 after an error. */
 int temporary_file(Diag *diag, Arena *arena, const char **path);

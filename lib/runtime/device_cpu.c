@@ -30,7 +30,8 @@ typedef struct Cpu {
   Device device;
   LIST(Kernel *) kernels;
   char *workers; /* Their stacks and shared memory, which take no room until they are used. */
-  int guarded;   /* How many stacks of each worker have a guard page. */
+  size_t worker_count;
+  int guarded; /* How many stacks of each worker have a guard page. */
   const Launch *launch;
   _Atomic(const char *) fault;
 } Cpu;
@@ -81,19 +82,24 @@ static void run_blocks(void *context, int worker, int64_t begin, int64_t end) {
 
 static bool prepare_stacks(Cpu *cpu, int threads) {
   size_t cores = (size_t)core_count();
-  if (!cpu->workers) {
+  /* Each thread that calls has its own set of cores. */
+  if (cpu->worker_count < cores) {
     char *workers = mmap(NULL, cores * WORKER_BYTES, PROT_READ | PROT_WRITE,
                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
     if (workers == MAP_FAILED)
       return diag_error(cpu->device.diag, NOWHERE, "the cpu device cannot reserve its stacks: %s",
                         strerror(errno));
     madvise(workers, cores * WORKER_BYTES, MADV_NOHUGEPAGE);
+    if (cpu->workers)
+      munmap(cpu->workers, cpu->worker_count * WORKER_BYTES);
     cpu->workers = workers;
+    cpu->worker_count = cores;
+    cpu->guarded = 0;
   }
   /* A process has few mappings to spend. A stack that is too small is so in the first threads too.
    */
   for (; cpu->guarded < MIN(threads, 64); cpu->guarded++)
-    for (size_t i = 0; i < cores; i++)
+    for (size_t i = 0; i < cpu->worker_count; i++)
       mprotect(cpu->workers + i * WORKER_BYTES + (size_t)cpu->guarded * STACK_BYTES,
                (size_t)getpagesize(), PROT_NONE);
   return true;
@@ -118,7 +124,7 @@ static Recording cpu_record(Device *device, const Launch *launches, size_t count
   return (Recording){launches, count};
 }
 
-static bool cpu_replay(Device *device, const Recording *recording, void *stream) {
+static bool cpu_replay(Device *device, const Recording *recording) {
   return cpu_run(device, recording->launches, recording->count);
 }
 
@@ -129,7 +135,7 @@ static bool cpu_time(Device *device, const Recording *recording, double *seconds
   double total = 0;
   for (*runs = 0; *runs < MAX_TIMED_RUNS && total < 1; total += seconds[(*runs)++]) {
     double start = clock_seconds();
-    if (!cpu_replay(device, recording, NULL))
+    if (!cpu_replay(device, recording))
       return false;
     seconds[*runs] = clock_seconds() - start;
   }
@@ -141,7 +147,7 @@ static void cpu_destroy(Device *device) {
   for (size_t i = 0; i < cpu->kernels.count; i++)
     dlclose(cpu->kernels.at[i]->library);
   if (cpu->workers)
-    munmap(cpu->workers, (size_t)core_count() * WORKER_BYTES);
+    munmap(cpu->workers, cpu->worker_count * WORKER_BYTES);
 }
 
 static const DeviceOps cpu_ops = {.load = cpu_load,
@@ -153,7 +159,7 @@ static const DeviceOps cpu_ops = {.load = cpu_load,
                                   .discard = cpu_discard,
                                   .destroy = cpu_destroy};
 
-Device *cpu_open(Diag *diag, Arena *arena, const char **why) {
+Device *cpu_open(Diag *diag, Arena *arena, int ordinal, const char **why) {
   Compiler compiler;
   if (!compiler_find(&compiler, arena, (CompileOptions){HOST_CXX, "gfx942"}, why))
     return NULL;

@@ -18,30 +18,80 @@ static bool check(const Gpu *gpu, int error, Loc loc, const char *action) {
                               gpu->device.name, action, gpu_error_text(gpu, error));
 }
 
+static bool gpu_enter(Device *device) {
+  Gpu *gpu = (Gpu *)device;
+  return check(gpu, gpu_make_current(gpu), NOWHERE, "be made current");
+}
+
+static void gpu_leave(Device *device) { gpu_restore_current((Gpu *)device); }
+
+static size_t gpu_free_bytes(Device *device) {
+  size_t available = 0, total;
+  ((Gpu *)device)->driver.memory_info(&available, &total);
+  return available;
+}
+
 static bool gpu_alloc(Device *device, size_t bytes, char **address) {
   Gpu *gpu = (Gpu *)device;
-  return check(gpu, gpu->driver.alloc(address, bytes), NOWHERE,
-               format(device->arena, "allocate %zu bytes", bytes));
+  int error = gpu->driver.alloc(address, bytes);
+  return !error || check(gpu, error, NOWHERE,
+                         format(device->arena, "allocate %zu bytes, with %zu free", bytes,
+                                gpu_free_bytes(device)));
 }
 
 static void gpu_release(Device *device, char *address) { ((Gpu *)device)->driver.free(address); }
 
-/* The stream is a blocking one, so its kernels wait for these copies. */
 static bool gpu_upload(Device *device, char *to, const void *from, size_t bytes) {
   Gpu *gpu = (Gpu *)device;
-  return check(gpu, gpu->driver.upload(to, from, bytes), NOWHERE, "copy from the host");
+  int error = gpu->driver.upload(to, from, bytes, device->stream);
+  return check(gpu, error ? error : gpu->driver.stream_wait(device->stream), NOWHERE,
+               "copy from the host");
 }
 
 static bool gpu_download(Device *device, void *to, const char *from, size_t bytes) {
   Gpu *gpu = (Gpu *)device;
-  return check(gpu, gpu->driver.download(to, from, bytes), NOWHERE, "copy to the host");
+  int error = gpu->driver.download(to, from, bytes, device->stream);
+  return check(gpu, error ? error : gpu->driver.stream_wait(device->stream), NOWHERE,
+               "copy to the host");
+}
+
+static bool gpu_copy(Device *device, char *to, const char *from, size_t bytes, bool from_host) {
+  Gpu *gpu = (Gpu *)device;
+  return check(gpu,
+               from_host ? gpu->driver.upload(to, from, bytes, device->stream)
+                         : gpu->driver.copy(to, from, bytes, device->stream),
+               NOWHERE, "queue a copy");
+}
+
+static bool gpu_find_capture(Device *device, uint64_t *capture) {
+  Gpu *gpu = (Gpu *)device;
+  int status = 0,
+      error = gpu->driver.capture_info(device->stream, &status, capture, NULL, NULL, NULL);
+  *capture = status ? *capture + 1 : 0; /* The driver's numbers may start at 0. */
+  return check(gpu, error, NOWHERE, "use this stream");
+}
+
+static bool gpu_mark(Device *device, uint64_t capture) {
+  Gpu *gpu = (Gpu *)device;
+  gpu->marked_capture = capture ? capture : gpu->marked_capture;
+  return check(gpu, gpu->driver.event_record(gpu->marks[capture != 0], device->stream), NOWHERE,
+               "record an event");
+}
+
+static bool gpu_follow(Device *device, uint64_t capture) {
+  Gpu *gpu = (Gpu *)device;
+  return (capture && capture != gpu->marked_capture) ||
+         check(gpu, gpu->driver.stream_follow(device->stream, gpu->marks[capture != 0], 0), NOWHERE,
+               "wait for an event");
 }
 
 static bool gpu_load(Device *device, const KernelImage *image, Kernel **kernel) {
   Gpu *gpu = (Gpu *)device;
   const Driver *driver = &gpu->driver;
   void *module, *function = NULL;
-  int error = driver->module_load(&module, image->code.data);
+  /* Neither vendor promises to have finished with the code before the module is unloaded. */
+  int error =
+      driver->module_load(&module, arena_copy(device->arena, image->code.data, image->code.length));
   if (!error) {
     PUSH(device->arena, gpu->modules, module);
     error = driver->module_function(&function, module, image->name);
@@ -51,7 +101,7 @@ static bool gpu_load(Device *device, const KernelImage *image, Kernel **kernel) 
   if (!error && driver->function_set && image->cluster > PORTABLE_CLUSTER)
     error = driver->function_set(function, NON_PORTABLE_CLUSTER_ALLOWED, 1);
   *kernel = function;
-  return check(gpu, error, image->loc, format(device->arena, "load @%s", image->name));
+  return !error || check(gpu, error, image->loc, format(device->arena, "load @%s", image->name));
 }
 
 static bool gpu_encode(Device *device, const TensorMap *map, void *encoded) {
@@ -114,7 +164,7 @@ static bool enqueue(Gpu *gpu, const Launch *launches, size_t count, void *stream
 static bool run_together(Gpu *gpu, const Launch *launches, size_t count) {
   if (!enqueue(gpu, launches, count, gpu->device.stream))
     return false;
-  int error = gpu->driver.synchronize();
+  int error = gpu->driver.stream_wait(gpu->device.stream);
   return !error || check(gpu, error, count == 1 ? launches->loc : NOWHERE,
                          count == 1 ? format(gpu->device.arena, "finish @%s", launches->name)
                                     : "finish its kernels");
@@ -136,7 +186,7 @@ static bool gpu_run(Device *device, const Launch *launches, size_t count) {
 
 static int capture(const Gpu *gpu, Recording *recording) {
   const Driver *driver = &gpu->driver;
-  void *stream = gpu->device.stream;
+  void *stream = gpu->own_stream;
   int error = driver->capture_begin(stream, CAPTURE_THREAD_LOCAL);
   if (error)
     return error;
@@ -162,8 +212,9 @@ static Recording gpu_record(Device *device, const Launch *launches, size_t count
   return recording;
 }
 
-static bool gpu_replay(Device *device, const Recording *recording, void *stream) {
+static bool gpu_replay(Device *device, const Recording *recording) {
   Gpu *gpu = (Gpu *)device;
+  void *stream = device->stream;
   if (!recording->executable)
     return enqueue(gpu, recording->launches, recording->count, stream);
   return check(gpu, gpu->driver.graph_launch(recording->executable, stream), NOWHERE,
@@ -175,7 +226,7 @@ static bool time_once(Gpu *gpu, const Recording *recording, double *seconds) {
   void *stream = gpu->device.stream;
   float milliseconds = 0;
   int error = driver->event_record(gpu->events[0], stream);
-  if (!error && !gpu_replay(&gpu->device, recording, stream))
+  if (!error && !gpu_replay(&gpu->device, recording))
     return false;
   error = error ? error : driver->event_record(gpu->events[1], stream);
   error = error ? error : driver->event_wait(gpu->events[1]);
@@ -193,22 +244,18 @@ static bool gpu_time(Device *device, const Recording *recording, double *seconds
 }
 
 static void gpu_discard(Device *device, Recording *recording) {
-  const Driver *driver = &((Gpu *)device)->driver;
+  Gpu *gpu = (Gpu *)device;
+  const Driver *driver = &gpu->driver;
+  /* Only CUDA promises to let a replay finish. */
+  if (recording->executable && device->toolchain == HIPRTC)
+    driver->event_wait(gpu->marks[0]);
   if (recording->executable)
     driver->executable_destroy(recording->executable);
   if (recording->graph)
     driver->graph_destroy(recording->graph);
 }
 
-static void gpu_destroy(Device *device) {
-  Gpu *gpu = (Gpu *)device;
-  for (size_t i = 0; i < gpu->modules.count; i++)
-    gpu->driver.module_unload(gpu->modules.at[i]);
-  for (int i = 0; i < 2; i++)
-    gpu->driver.event_destroy(gpu->events[i]);
-  gpu->driver.stream_destroy(device->stream);
-}
-
-const DeviceOps gpu_ops = {gpu_alloc,  gpu_release, gpu_upload,  gpu_download,
-                           gpu_load,   gpu_encode,  gpu_run,     gpu_record,
-                           gpu_replay, gpu_time,    gpu_discard, gpu_destroy};
+const DeviceOps gpu_ops = {gpu_enter,  gpu_leave,    gpu_free_bytes, gpu_alloc,        gpu_release,
+                           gpu_upload, gpu_download, gpu_copy,       gpu_find_capture, gpu_mark,
+                           gpu_follow, gpu_load,     gpu_encode,     gpu_run,          gpu_record,
+                           gpu_replay, gpu_time,     gpu_discard,    gpu_destroy};

@@ -26,7 +26,7 @@ typedef struct Binder {
 } Binder;
 
 static Slot *slot_create(Frame *frame, const Value *value) {
-  Arena *arena = &frame->m->arena;
+  Arena *arena = frame->arena;
   void **slot = map_slot_of(arena, &frame->values, value);
   return *slot = *slot ? *slot : NEW(arena, Slot, 1);
 }
@@ -42,7 +42,7 @@ const View *frame_view(const Frame *frame, const Value *value) {
 
 /* Puts the op's operands, from `*next` on, in the place of each `?`. */
 static Ints resolve(const Binder *b, const Op *op, Ints written, int *next) {
-  int64_t *values = arena_copy(&b->m->arena, written.at, written.count * sizeof *values);
+  int64_t *values = arena_copy(b->frame->arena, written.at, written.count * sizeof *values);
   for (size_t i = 0; i < written.count; i++)
     if (values[i] == DYNAMIC)
       values[i] = frame_integer(b->frame, op_operand(op, (*next)++));
@@ -94,12 +94,12 @@ static bool place(Binder *b, Value *value, Loc loc, View view, Layout layout) {
     *(layout.strides[i] < 0 ? &view.begin : &view.end) +=
         limited((__int128)(view.shape.at[i] - 1) * layout.strides[i]) * bytes;
   }
-  view.strides = arena_copy(&m->arena, layout.strides, view.shape.count * sizeof(int64_t));
-  const char *name = shape_name(&m->arena, view.shape, view.element);
+  view.strides = arena_copy(b->frame->arena, layout.strides, view.shape.count * sizeof(int64_t));
+  const char *name = shape_name(b->frame->arena, view.shape, view.element);
   if (view.end >= MAX_BUFFER_BYTES || view_bytes(&view) >= MAX_BUFFER_BYTES)
     return diag_error(m->diag, loc, "a buffer of %s is larger than the limit of 64 TiB", name);
   if (view.root == b->frame->roots.count)
-    PUSH(&m->arena, b->frame->roots, (Root){value, view.end});
+    PUSH(b->frame->arena, b->frame->roots, (Root){value, view.end});
   assert(view.root < b->frame->roots.count);
   int64_t available = b->frame->roots.at[view.root].bytes;
   if (view.begin < view.end && (view.begin < 0 || view.end > available))
@@ -114,7 +114,7 @@ static bool place(Binder *b, Value *value, Loc loc, View view, Layout layout) {
                       name, bytes, view.base);
   if (view.begin == view.end)
     view.begin = view.end = view.start = 0;
-  slot_create(b->frame, value)->view = arena_copy(&m->arena, &view, sizeof view);
+  slot_create(b->frame, value)->view = arena_copy(b->frame->arena, &view, sizeof view);
   return true;
 }
 
@@ -144,7 +144,7 @@ static bool bind_global(Binder *b, const Op *op) {
     slot_create(b->frame, op->results)->view = view;
     return true;
   }
-  *map_slot_of(&b->m->arena, &b->globals, global) = op->results;
+  *map_slot_of(b->frame->arena, &b->globals, global) = op->results;
   if (!bind_root(b, op->results, op_loc(op), op->results->type->shape))
     return false;
   b->frame->roots.at[b->frame->roots.count - 1].global = global;
@@ -154,12 +154,12 @@ static bool bind_global(Binder *b, const Op *op) {
 static bool bind_fault(Binder *b, Op *op) {
   Frame *frame = b->frame;
   if (!frame->faults.count)
-    PUSH(&b->m->arena, frame->roots, (Root){op->results, .is_status = true});
+    PUSH(b->frame->arena, frame->roots, (Root){op->results, .is_status = true});
   size_t root = frame->faults.count ? frame_view(frame, frame->faults.at[0]->results)->root
                                     : frame->roots.count - 1;
   View view = {root, frame->roots.at[root].bytes, .element = op->results->type->element};
   frame->roots.at[root].bytes += element_bytes(view.element);
-  PUSH(&b->m->arena, frame->faults, op);
+  PUSH(b->frame->arena, frame->faults, op);
   return place(b, op->results, op_loc(op), view, (Layout){0});
 }
 
@@ -262,8 +262,8 @@ static bool record_touches(Binder *b, const Op *op) {
     if (access & WRITE && layout_may_repeat(view->shape, &layout))
       return diag_error(b->m->diag, op_loc(op),
                         "writes a view of %s whose strides do not keep its elements apart",
-                        shape_name(&b->m->arena, view->shape, view->element));
-    PUSH(&b->m->arena, b->frame->touches, (Touch){op, view, access});
+                        shape_name(b->frame->arena, view->shape, view->element));
+    PUSH(b->frame->arena, b->frame->touches, (Touch){op, view, access});
   }
   return true;
 }
@@ -275,11 +275,11 @@ static bool bind_launch(Binder *b, Op *op) {
     return false;
   if (!frame_integer(frame, op_operand(op, LAUNCH_GRID)))
     return true;
-  int64_t *integers = NEW(&b->m->arena, int64_t, op->operand_count);
+  int64_t *integers = NEW(b->frame->arena, int64_t, op->operand_count);
   for (int i = 0; i < op->operand_count; i++)
     if (operand_type(op, i)->kind == TYPE_INDEX)
       integers[i] = frame_integer(frame, op_operand(op, i));
-  PUSH(&b->m->arena, frame->invocations,
+  PUSH(b->frame->arena, frame->invocations,
        (Invocation){op, integers, first_touch, frame->touches.count});
   return true;
 }
@@ -297,11 +297,11 @@ static bool bind_body(Binder *b, const Op *control) {
 static bool bind_junctions(Binder *b, const Op *control, int64_t rounds) {
   Frame *frame = b->frame;
   size_t start = frame->junctions.count;
-  PUSH(&b->m->arena, frame->junctions, (Junction){control, frame->invocations.count, 0, rounds});
+  PUSH(b->frame->arena, frame->junctions, (Junction){control, frame->invocations.count, 0, rounds});
   if (!bind_body(b, control))
     return false;
   frame->junctions.at[start].partner = frame->junctions.count;
-  PUSH(&b->m->arena, frame->junctions, (Junction){control, frame->invocations.count, start});
+  PUSH(b->frame->arena, frame->junctions, (Junction){control, frame->invocations.count, start});
   return true;
 }
 
@@ -368,11 +368,17 @@ static bool bind_op(Binder *b, Op *op) {
 }
 
 bool frame_bind(Frame *frame, Module *m, Op *function, const Given *arguments, int processors) {
-  *frame = (Frame){m, function};
-  Binder b = {frame, m, symbol_table(&m->arena, m->root), .processors = processors};
+  return frame_bind_in(frame, &m->arena, m, function, arguments, processors);
+}
+
+bool frame_bind_in(Frame *frame, Arena *arena, Module *m, Op *function, const Given *arguments,
+                   int processors) {
+  *frame = (Frame){m, function, arena};
+  Binder b = {frame, m, symbol_table(arena, m->root), .processors = processors};
   for (size_t i = 0; i < frame_argument_count(frame); i++) {
     Value *argument = op_body(function)->arguments.at[i];
-    Ints shape = ints_intern(m, (Ints){arguments[i].sizes, argument->type->shape.count});
+    size_t rank = argument->type->shape.count;
+    Ints shape = {arena_copy(arena, arguments[i].sizes, rank * sizeof(int64_t)), rank};
     if (!bind_root(&b, argument, op_loc(function), shape))
       return false;
     ((Slot *)map_get_of(&frame->values, argument))->integer = arguments[i].scalar;

@@ -1,4 +1,4 @@
-/* Opens the first visible GPU, and says which kernels a device can run. */
+/* Opens, enters and closes a GPU, and says which kernels a device can run. */
 #include "gpu.h"
 #include "library.h"
 
@@ -26,9 +26,7 @@ static int start_hip(Gpu *gpu, int index) {
 static int start_cuda(Gpu *gpu, int index) {
   const Driver *driver = &gpu->driver;
   int major = 0, minor = 0;
-  void *context;
-  int error = driver->context_retain(&context, index);
-  error = error ? error : driver->context_set(context);
+  int error = driver->context_retain(&gpu->context, index);
   error = error ? error : driver->device_attribute(&major, CUDA_CAPABILITY_MAJOR, index);
   error = error ? error : driver->device_attribute(&minor, CUDA_CAPABILITY_MINOR, index);
   gpu->device.target =
@@ -58,6 +56,70 @@ static const char *describe_runtime(const Gpu *gpu, const char *path) {
                 version % 100000, path);
 }
 
+/* While any stream is being captured, the usual mode forbids allocating memory and loading code. */
+int gpu_make_current(Gpu *gpu) {
+  const Driver *driver = &gpu->driver;
+  int error = gpu->context ? driver->context_push(gpu->context)
+                           : driver->current_device(&gpu->previous_device);
+  error = error || gpu->context ? error : driver->device_set(gpu->handle);
+  gpu->previous_mode = CAPTURE_RELAXED;
+  if (!error)
+    driver->capture_mode_exchange(&gpu->previous_mode);
+  return error;
+}
+
+void gpu_restore_current(Gpu *gpu) {
+  gpu->driver.capture_mode_exchange(&gpu->previous_mode);
+  if (gpu->context)
+    gpu->driver.context_pop(&(void *){NULL});
+  else
+    gpu->driver.device_set(gpu->previous_device);
+}
+
+/* Capturing a blocking stream would break other threads' use of the default one. */
+static int create_stream_and_events(Gpu *gpu) {
+  const Driver *driver = &gpu->driver;
+  int error = gpu_make_current(gpu);
+  if (error)
+    return error;
+  error = driver->stream_create(&gpu->own_stream, STREAM_NON_BLOCKING);
+  gpu->device.stream = gpu->own_stream;
+  for (int i = 0; i < 2; i++) {
+    error = error ? error : driver->event_create(&gpu->events[i], 0);
+    error = error ? error : driver->event_create(&gpu->marks[i], EVENT_UNTIMED);
+  }
+  gpu_restore_current(gpu);
+  return error;
+}
+
+void gpu_destroy(Device *device) {
+  Gpu *gpu = (Gpu *)device;
+  const Driver *driver = &gpu->driver;
+  if (gpu->own_stream && !gpu_make_current(gpu)) {
+    if (gpu->modules.count)
+      driver->synchronize();
+    for (size_t i = 0; i < gpu->modules.count; i++)
+      driver->module_unload(gpu->modules.at[i]);
+    void *events[] = {gpu->events[0], gpu->marks[0], gpu->events[1], gpu->marks[1]};
+    for (size_t i = 0; i < COUNT_OF(events) && events[i]; i++)
+      driver->event_destroy(events[i]);
+    driver->stream_destroy(gpu->own_stream);
+    gpu_restore_current(gpu);
+  }
+  if (gpu->context)
+    driver->context_release(gpu->handle);
+}
+
+static int current_ordinal(const Driver *driver) {
+  int current, handle;
+  if (driver->current_device(&current))
+    return 0;
+  for (int ordinal = 0; !driver->device_get(&handle, ordinal); ordinal++)
+    if (handle == current)
+      return ordinal;
+  return 0;
+}
+
 static Device *gpu_open(Device device, const Library *library, const char **why) {
   enum { NAME_BYTES = 256 };
   Arena *arena = device.arena;
@@ -68,7 +130,7 @@ static Device *gpu_open(Device device, const Library *library, const char **why)
   const char *path = library_load(arena, library, &gpu->driver, why);
   if (!path)
     return NULL;
-  int index = 0, error = driver->init(0);
+  int error = driver->init(0);
   if (error) {
     *why = format(arena, "%sInit gave %s%s", nvidia ? "cu" : "hip", gpu_error_text(gpu, error),
                   nvidia ? "" : hiding_variables(arena));
@@ -77,24 +139,27 @@ static Device *gpu_open(Device device, const Library *library, const char **why)
   char *model = arena_alloc(arena, NAME_BYTES + 1);
   gpu->device.model = model;
   gpu->device.runtime = describe_runtime(gpu, path);
-  error = driver->device_get(&index, 0);
-  error = error ? error : driver->device_name(model, NAME_BYTES, index);
-  error = error ? error : (nvidia ? start_cuda : start_hip)(gpu, index);
-  error = error ? error : driver->stream_create(&gpu->device.stream, 0);
-  for (int i = 0; !error && i < 2; i++)
-    error = driver->event_create(&gpu->events[i], 0);
+  int ordinal = device.ordinal == CURRENT_GPU ? current_ordinal(driver) : device.ordinal;
+  gpu->device.ordinal = ordinal;
+  error = driver->device_get(&gpu->handle, ordinal);
+  error = error ? error : driver->device_name(model, NAME_BYTES, gpu->handle);
+  error = error ? error : (nvidia ? start_cuda : start_hip)(gpu, gpu->handle);
+  error = error ? error : create_stream_and_events(gpu);
   if (!error)
     return &gpu->device;
-  *why = format(arena, "opening the first GPU gave %s", gpu_error_text(gpu, error));
+  *why = format(arena, "opening GPU %d gave %s", ordinal, gpu_error_text(gpu, error));
+  gpu_destroy(&gpu->device);
   return NULL;
 }
 
-Device *hip_open(Diag *diag, Arena *arena, const char **why) {
-  return gpu_open((Device){&gpu_ops, diag, arena, "hip", .toolchain = HIPRTC}, &hip_library, why);
+Device *hip_open(Diag *diag, Arena *arena, int ordinal, const char **why) {
+  return gpu_open((Device){&gpu_ops, diag, arena, "hip", .toolchain = HIPRTC, .ordinal = ordinal},
+                  &hip_library, why);
 }
 
-Device *cuda_open(Diag *diag, Arena *arena, const char **why) {
-  return gpu_open((Device){&gpu_ops, diag, arena, "cuda", .toolchain = NVRTC}, &cuda_library, why);
+Device *cuda_open(Diag *diag, Arena *arena, int ordinal, const char **why) {
+  return gpu_open((Device){&gpu_ops, diag, arena, "cuda", .toolchain = NVRTC, .ordinal = ordinal},
+                  &cuda_library, why);
 }
 
 const char *device_unsupported(const Device *device) {
@@ -105,8 +170,10 @@ const char *device_unsupported(const Device *device) {
     if (!target_is_nvidia(target))
       text_printf(&known, "%s%s", known.length ? ", " : "", target->name);
   return format(device->arena,
-                "the first GPU (%s) is a %s, and gpuir supports %s; $HIP_VISIBLE_DEVICES can "
+                "%s (%s) is a %s, and gpuir supports %s; $HIP_VISIBLE_DEVICES can "
                 "choose another",
+                device->ordinal ? format(device->arena, "GPU %d", device->ordinal)
+                                : "the first GPU",
                 device->model, device->target, text_string(&known));
 }
 

@@ -5,7 +5,9 @@
 enum { MOST_QUEUED = 4096 };
 
 typedef struct Runner {
-  Memory *memory;
+  Arena arena;
+  const Executable *executable;
+  char *const *roots;
   Device *device;
   LIST(Launch) queue;
 } Runner;
@@ -17,7 +19,8 @@ static bool flush(Runner *r) {
 }
 
 static bool read_word(Runner *r, const Op *op, int32_t *word) {
-  const char *address = memory_address(r->memory, frame_view(r->memory->frame, op_operand(op, 0)));
+  const View *view = frame_view(r->executable->frame, op_operand(op, 0));
+  const char *address = r->roots[view->root] + view->start;
   if (!flush(r))
     return false;
   if (r->device->ops->download)
@@ -39,24 +42,31 @@ static bool decide(Runner *r, const Junction *start, int64_t rounds, bool *enter
   return true;
 }
 
-bool executable_run(const Executable *executable, Memory *memory, const Launch *launches) {
+static bool walk(Runner *r, const Launch *launches) {
+  const Executable *executable = r->executable;
   const Junction *junctions = executable->frame->junctions.at;
   size_t count = executable->frame->junctions.count, position = 0;
-  Runner r = {memory, executable->device};
-  int64_t *rounds = NEW(&memory->arena, int64_t, count);
+  int64_t *rounds = NEW(&r->arena, int64_t, count);
   for (size_t next = 0;; next++) {
     size_t end = next < count ? junctions[next].position : executable->launches.count;
     for (; position < end; position++)
-      PUSH(&memory->arena, r.queue, launches[position]);
+      PUSH(&r->arena, r->queue, launches[position]);
     if (next == count)
-      return flush(&r);
+      return flush(r);
     size_t start = MIN(next, junctions[next].partner);
     rounds[start] = start == next ? 0 : rounds[start] + 1;
     bool enters;
-    if ((r.queue.count >= MOST_QUEUED && !flush(&r)) ||
-        !decide(&r, &junctions[start], rounds[start], &enters))
+    if ((r->queue.count >= MOST_QUEUED && !flush(r)) ||
+        !decide(r, &junctions[start], rounds[start], &enters))
       return false;
     next = enters ? start : junctions[start].partner;
     position = junctions[next].position;
   }
+}
+
+bool executable_run(const Executable *executable, char *const *roots, const Launch *launches) {
+  Runner r = {arena_like(executable->frame->arena), executable, roots, executable->device};
+  bool ok = walk(&r, launches);
+  arena_destroy(&r.arena);
+  return ok;
 }

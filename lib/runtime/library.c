@@ -96,6 +96,11 @@ const char *library_load(Arena *arena, const Library *library, void *table, cons
   return NULL;
 }
 
+bool library_load_file(Arena *arena, const Library *library, const char *path, void *table) {
+  void *handle = dlopen(path, RTLD_LAZY);
+  return handle && import_all(arena, library, handle, table);
+}
+
 bool library_load_beside(Arena *arena, const Library *library, const char *other, void *table) {
   const char *folder = string_copy(arena, other, (size_t)(basename(other) - other));
   void *handle = open_named(library, folder, 0, &(Text){arena});

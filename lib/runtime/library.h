@@ -32,6 +32,8 @@ extern const Library hip_library, hiprtc_library, comgr_library, cuda_library, n
 /* Fills `table` with the functions, and gives the library's path. NULL sets `why`. The library is
  * never closed, because GPU runtimes leave threads behind. */
 const char *library_load(Arena *arena, const Library *library, void *table, const char **why);
+/* The same from the path that an earlier search gave. After a failure, dlerror() says why. */
+bool library_load_file(Arena *arena, const Library *library, const char *path, void *table);
 /* The same from the folder of another library's file, and no other. */
 bool library_load_beside(Arena *arena, const Library *library, const char *other, void *table);
 

@@ -91,8 +91,11 @@ static char *on_device(const Memory *memory, char *host) {
   return memory->device_block + memory->twin * twin_bytes(memory) + (host - first_byte(memory));
 }
 
-char *memory_address(const Memory *memory, const View *view) {
-  return on_device(memory, memory->host[view->root] + view->start);
+char **memory_roots(Memory *memory) {
+  char **roots = NEW(&memory->arena, char *, memory->frame->roots.count);
+  for (size_t i = 0; i < memory->frame->roots.count; i++)
+    roots[i] = on_device(memory, memory->host[i]);
+  return roots;
 }
 
 void root_initialise(const Frame *frame, size_t root, char *bytes) {

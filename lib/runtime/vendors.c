@@ -9,7 +9,11 @@ static const Place rocm[] = {
     {"CONDA_PREFIX", ""},       {.is_system = true},          {NULL, "/opt/rocm"},
     {NULL, "/opt/rocm/core-*"}, {NULL, "/opt/rocm-*"}};
 static const Place cuda[] = {
-    {"CUDA_PATH", ""}, {"CUDA_HOME", ""}, {.is_system = true}, {NULL, "/usr/local/cuda"}};
+    {"CUDA_PATH", ""},
+    {"CUDA_HOME", ""},
+    {"VIRTUAL_ENV", "/lib/python3*/site-packages/nvidia/{cu13,cuda_nvrtc}"},
+    {.is_system = true},
+    {NULL, "/usr/local/cuda"}};
 static const Place system_only[] = {{.is_system = true}};
 
 #define IMPORT(field, ...)                   \
@@ -29,12 +33,18 @@ static const Import driver_imports[] = {
     IMPORT(device_attribute, NULL, "cuDeviceGetAttribute"),
     IMPORT(device_properties, "hipGetDevicePropertiesR0000"),
     IMPORT(context_retain, NULL, "cuDevicePrimaryCtxRetain"),
-    IMPORT(context_set, NULL, "cuCtxSetCurrent"),
+    IMPORT(context_release, NULL, "cuDevicePrimaryCtxRelease_v2"),
+    IMPORT(context_push, NULL, "cuCtxPushCurrent_v2"),
+    IMPORT(context_pop, NULL, "cuCtxPopCurrent_v2"),
+    IMPORT(current_device, "hipGetDevice", "cuCtxGetDevice"),
+    IMPORT(device_set, "hipSetDevice"),
     IMPORT(synchronize, "hipDeviceSynchronize", "cuCtxSynchronize"),
+    ALIKE(memory_info, "MemGetInfo", "_v2"),
     IMPORT(alloc, "hipMalloc", "cuMemAlloc_v2"),
     IMPORT(free, "hipFree", "cuMemFree_v2"),
-    ALIKE(upload, "MemcpyHtoD", "_v2"),
-    ALIKE(download, "MemcpyDtoH", "_v2"),
+    ALIKE(upload, "MemcpyHtoDAsync", "_v2"),
+    ALIKE(download, "MemcpyDtoHAsync", "_v2"),
+    ALIKE(copy, "MemcpyDtoDAsync", "_v2"),
     ALIKE(module_load, "ModuleLoadData", ""),
     ALIKE(module_unload, "ModuleUnload", ""),
     ALIKE(module_function, "ModuleGetFunction", ""),
@@ -45,6 +55,10 @@ static const Import driver_imports[] = {
     IMPORT(encode_im2col, NULL, "cuTensorMapEncodeIm2col"),
     IMPORT(stream_create, "hipStreamCreateWithFlags", "cuStreamCreate"),
     ALIKE(stream_destroy, "StreamDestroy", "_v2"),
+    ALIKE(stream_wait, "StreamSynchronize", ""),
+    ALIKE(stream_follow, "StreamWaitEvent", ""),
+    ALIKE(capture_info, "StreamGetCaptureInfo_v2", ""),
+    ALIKE(capture_mode_exchange, "ThreadExchangeStreamCaptureMode", ""),
     ALIKE(capture_begin, "StreamBeginCapture", "_v2"),
     ALIKE(capture_end, "StreamEndCapture", ""),
     ALIKE(graph_instantiate, "GraphInstantiateWithFlags", ""),

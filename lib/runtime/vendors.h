@@ -18,7 +18,8 @@ enum {
   PROMOTION_256B = 3,
   FILL_ZERO = 0
 };
-enum { CAPTURE_THREAD_LOCAL = 1 }; /* HIP's too. */
+/* These are HIP's too. */
+enum { CAPTURE_THREAD_LOCAL = 1, CAPTURE_RELAXED = 2, STREAM_NON_BLOCKING = 1, EVENT_UNTIMED = 2 };
 
 /* The first hipDeviceProp_t, which every later runtime still fills under the name ending R0000. */
 typedef struct HipProperties {
@@ -53,12 +54,18 @@ typedef struct Driver {
   int (*device_attribute)(int *value, int attribute, int device);
   int (*device_properties)(HipProperties *properties, int device);
   int (*context_retain)(void **context, int device);
-  int (*context_set)(void *context);
+  int (*context_release)(int device);
+  int (*context_push)(void *context);
+  int (*context_pop)(void **context);
+  int (*current_device)(int *device);
+  int (*device_set)(int device);
   int (*synchronize)(void);
+  int (*memory_info)(size_t *free, size_t *total);
   int (*alloc)(char **address, size_t bytes);
   int (*free)(char *address);
-  int (*upload)(char *to, const void *from, size_t bytes);
-  int (*download)(void *to, const char *from, size_t bytes);
+  int (*upload)(char *to, const void *from, size_t bytes, void *stream);
+  int (*download)(void *to, const char *from, size_t bytes, void *stream);
+  int (*copy)(char *to, const char *from, size_t bytes, void *stream);
   int (*module_load)(void **module, const void *image);
   int (*module_unload)(void *module);
   int (*module_function)(void **kernel, void *module, const char *name);
@@ -76,6 +83,11 @@ typedef struct Driver {
                       int interleave, int swizzle, int promotion, int fill);
   int (*stream_create)(void **stream, unsigned flags);
   int (*stream_destroy)(void *stream);
+  int (*stream_wait)(void *stream);
+  int (*stream_follow)(void *stream, void *event, unsigned flags);
+  int (*capture_info)(void *stream, int *status, uint64_t *capture, void **graph,
+                      const void **nodes, size_t *node_count);
+  int (*capture_mode_exchange)(int *mode);
   int (*capture_begin)(void *stream, int mode);
   int (*capture_end)(void *stream, void **graph);
   int (*graph_instantiate)(void **executable, void *graph, unsigned long long flags);

@@ -1,6 +1,7 @@
 #include "support/diag.h"
 
 #include <stdio.h>
+#include <unistd.h>
 
 const char *const severity_names[4] = {"error", "warning", "note", "remark"};
 
@@ -67,8 +68,16 @@ static void print_diagnostic(Diag *diag, Severity severity, Loc loc, const char 
     print_excerpt(printer->source.data + printer->offset, (size_t)loc.column - 1);
 }
 
+/* Each line takes the place of the one before, and the last leaves nothing. */
+static void print_progress(Diag *diag, const char *work, size_t done, size_t total) {
+  fputs("\r\033[K", stderr);
+  if (done < total)
+    fprintf(stderr, "%s: %s: %zu of %zu", ((DiagPrinter *)diag)->tool, work, done, total);
+}
+
 DiagPrinter diag_printer(const char *tool) {
-  return (DiagPrinter){.diag = {.handle = print_diagnostic}, .tool = tool};
+  return (DiagPrinter){
+      {print_diagnostic, .progress = isatty(STDERR_FILENO) ? print_progress : NULL}, tool};
 }
 
 void diag_printer_show(DiagPrinter *printer, Source source) {

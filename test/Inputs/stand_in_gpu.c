@@ -18,7 +18,7 @@ enum {
   PROCESSORS_OFFSET = 336
 };
 
-static bool capturing;
+static bool capturing, launched;
 static int captured, replays, allocations;
 
 static void *on_host(uint64_t address) { return (void *)(uintptr_t)(address ^ DEVICE_BIT); }
@@ -46,7 +46,12 @@ int hipGetDevicePropertiesR0000(char *properties, int device) {
 }
 
 int cuDevicePrimaryCtxRetain(void **context, int device) { return *context = &replays, 0; }
-int cuCtxSynchronize(void) { return getenv("FAULT") ? ILLEGAL_ADDRESS : 0; }
+int cuCtxGetDevice(int *device) { return *device = 0; }
+int cuCtxPushCurrent_v2(void *context) { return !context; }
+int cuCtxPopCurrent_v2(void **context) { return 0; }
+int cuCtxSynchronize(void) { return 0; }
+int cuStreamSynchronize(void *stream) { return getenv("FAULT") && launched ? ILLEGAL_ADDRESS : 0; }
+int cuMemGetInfo_v2(size_t *free, size_t *total) { return *free = *total = 1U << 30, 0; }
 
 int cuMemAlloc_v2(uint64_t *address, size_t bytes) {
   void *block;
@@ -58,10 +63,13 @@ int cuMemAlloc_v2(uint64_t *address, size_t bytes) {
 }
 
 int cuMemFree_v2(uint64_t address) { return free(on_host(address)), 0; }
-int cuMemcpyHtoD_v2(uint64_t to, const void *from, size_t bytes) {
+int cuMemcpyHtoDAsync_v2(uint64_t to, const void *from, size_t bytes, void *stream) {
   return !memcpy(on_host(to), from, bytes);
 }
-int cuMemcpyDtoH_v2(void *to, uint64_t from, size_t bytes) {
+int cuMemcpyDtoDAsync_v2(uint64_t to, uint64_t from, size_t bytes, void *stream) {
+  return !memcpy(on_host(to), on_host(from), bytes);
+}
+int cuMemcpyDtoHAsync_v2(void *to, uint64_t from, size_t bytes, void *stream) {
   return !memcpy(to, on_host(from), bytes);
 }
 int cuModuleLoadData(const void **module, const void *image) { return *module = image, 0; }
@@ -80,6 +88,7 @@ int cuLaunchKernel(const char *kernel, unsigned grid, unsigned grid_y, unsigned 
                    void *stream, void **arguments, void **extra) {
   if (capturing)
     return captured++, 0;
+  launched = true;
   if (strcmp(kernel, "mapped") == 0)
     return LOG("launch %s with %s", kernel, (char *)arguments[0]);
   uint64_t from = *(uint64_t *)arguments[0], to = *(uint64_t *)arguments[1];
@@ -130,13 +139,18 @@ int cuTensorMapEncodeIm2col(char *map, int type, uint32_t rank, uint64_t address
   return (uintptr_t)map % 64 != 0;
 }
 
-int cuStreamCreate(void **handle, unsigned flags) { return *handle = &replays, (int)flags; }
+int cuStreamCreate(void **handle, unsigned flags) { return *handle = &replays, 0; }
 int cuStreamBeginCapture_v2(void *stream, int mode) {
   return capturing = true, captured = replays = 0;
 }
 int cuStreamEndCapture(void *stream, void **graph) {
   return capturing = false, *graph = &replays, 0;
 }
+int cuStreamGetCaptureInfo_v2(void *stream, int *status, uint64_t *capture, void **graph,
+                              const void **nodes, size_t *count) {
+  return *status = capturing, *capture = 0, 0;
+}
+int cuThreadExchangeStreamCaptureMode(int *mode) { return 0; }
 int cuGraphInstantiateWithFlags(void **executable, void *graph, unsigned long long flags) {
   return *executable = graph, getenv("NO_GRAPHS") ? OUT_OF_MEMORY : 0;
 }
@@ -154,13 +168,14 @@ int cuEventElapsedTime(float *milliseconds, void *start, void *end) {
 }
 
 int cuEventRecord(void *event, void *stream) { return 0; }
-int cuCtxSetCurrent(void *handle) { return !handle; }
+int cuStreamWaitEvent(void *stream, void *event, unsigned flags) { return 0; }
+ALSO(cuDevicePrimaryCtxRelease_v2, cuInit);
 ALSO(cuEventCreate, cuStreamCreate);
-ALSO(cuModuleUnload, cuCtxSetCurrent);
-ALSO(cuStreamDestroy_v2, cuCtxSetCurrent);
-ALSO(cuGraphDestroy, cuCtxSetCurrent);
-ALSO(cuEventSynchronize, cuCtxSetCurrent);
-ALSO(cuEventDestroy_v2, cuCtxSetCurrent);
+ALSO(cuModuleUnload, cuCtxPushCurrent_v2);
+ALSO(cuStreamDestroy_v2, cuCtxPushCurrent_v2);
+ALSO(cuGraphDestroy, cuCtxPushCurrent_v2);
+ALSO(cuEventSynchronize, cuCtxPushCurrent_v2);
+ALSO(cuEventDestroy_v2, cuCtxPushCurrent_v2);
 
 ALSO(hipInit, cuInit);
 ALSO(hipRuntimeGetVersion, cuDriverGetVersion);
@@ -170,25 +185,33 @@ ALSO(hipDeviceGetName, cuDeviceGetName);
 ALSO(hipDeviceSynchronize, cuCtxSynchronize);
 ALSO(hipMalloc, cuMemAlloc_v2);
 ALSO(hipFree, cuMemFree_v2);
-ALSO(hipMemcpyHtoD, cuMemcpyHtoD_v2);
-ALSO(hipMemcpyDtoH, cuMemcpyDtoH_v2);
+ALSO(hipMemcpyHtoDAsync, cuMemcpyHtoDAsync_v2);
+ALSO(hipMemcpyDtoHAsync, cuMemcpyDtoHAsync_v2);
+ALSO(hipMemcpyDtoDAsync, cuMemcpyDtoDAsync_v2);
+ALSO(hipMemGetInfo, cuMemGetInfo_v2);
+ALSO(hipStreamSynchronize, cuStreamSynchronize);
+ALSO(hipStreamWaitEvent, cuStreamWaitEvent);
+ALSO(hipStreamGetCaptureInfo_v2, cuStreamGetCaptureInfo_v2);
+ALSO(hipThreadExchangeStreamCaptureMode, cuThreadExchangeStreamCaptureMode);
+ALSO(hipGetDevice, cuCtxGetDevice);
+ALSO(hipSetDevice, cuInit);
 ALSO(hipModuleLoadData, cuModuleLoadData);
-ALSO(hipModuleUnload, cuCtxSetCurrent);
+ALSO(hipModuleUnload, cuCtxPushCurrent_v2);
 ALSO(hipModuleGetFunction, cuModuleGetFunction);
 ALSO(hipModuleLaunchKernel, cuLaunchKernel);
 ALSO(hipStreamCreateWithFlags, cuStreamCreate);
-ALSO(hipStreamDestroy, cuCtxSetCurrent);
+ALSO(hipStreamDestroy, cuCtxPushCurrent_v2);
 ALSO(hipStreamBeginCapture, cuStreamBeginCapture_v2);
 ALSO(hipStreamEndCapture, cuStreamEndCapture);
 ALSO(hipGraphInstantiateWithFlags, cuGraphInstantiateWithFlags);
 ALSO(hipGraphLaunch, cuGraphLaunch);
-ALSO(hipGraphDestroy, cuCtxSetCurrent);
+ALSO(hipGraphDestroy, cuCtxPushCurrent_v2);
 ALSO(hipGraphExecDestroy, cuGraphExecDestroy);
 ALSO(hipEventCreateWithFlags, cuStreamCreate);
 ALSO(hipEventRecord, cuEventRecord);
-ALSO(hipEventSynchronize, cuCtxSetCurrent);
+ALSO(hipEventSynchronize, cuCtxPushCurrent_v2);
 ALSO(hipEventElapsedTime, cuEventElapsedTime);
-ALSO(hipEventDestroy, cuCtxSetCurrent);
+ALSO(hipEventDestroy, cuCtxPushCurrent_v2);
 
 /* The "code" is the flags. */
 static char code[256];

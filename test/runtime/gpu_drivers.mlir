@@ -69,7 +69,7 @@
 // FAULT: error: the cuda device cannot finish its kernels: STAND_IN_ERROR (700)
 
 // RUN: not gpu-run %s --entry=large 2>&1 | FileCheck %s --check-prefix=LARGE
-// LARGE: error: the cuda device cannot allocate {{[0-9]+}} bytes: STAND_IN_ERROR (2)
+// LARGE: error: the cuda device cannot allocate {{[0-9]+}} bytes, with 1073741824 free: STAND_IN_ERROR (2)
 
 // RUN: sed 's/"copies"/"crash"/' %s | not gpu-run - 2>&1 | FileCheck %s --check-prefix=CRASH
 // RUN: sed 's/"copies"/"#error"/' %s | not gpu-run - 2>&1 | FileCheck %s --check-prefix=REFUSED

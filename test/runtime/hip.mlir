@@ -27,7 +27,7 @@
 // AUTO-NEXT: note: running on the cpu device
 
 // RUN: %{hip} STAND_IN_FAULT=allocation not %{run} 2>&1 | FileCheck %s --check-prefix=MEMORY
-// MEMORY: error: the hip device cannot allocate {{[0-9]+}} bytes: hipErrorOutOfMemory (2): out of memory
+// MEMORY: error: the hip device cannot allocate {{[0-9]+}} bytes, with {{[0-9]+}} free: hipErrorOutOfMemory (2): out of memory
 
 // RUN: sed 's/= x.i. + n/= missing/' %s | %{hip} not gpu-run - --device=hip 2>&1 | FileCheck %s --check-prefix=COMPILE
 // RUN: %{hip} STAND_IN_FAULT=load not %{run} 2>&1 | FileCheck %s --check-prefix=LOAD

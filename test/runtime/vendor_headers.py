@@ -46,6 +46,8 @@ static_assert(!agree((int (*)(long))0, (int (*)(int))0));
 """
 HIP_FACTS = [
     "CAPTURE_THREAD_LOCAL == +hipStreamCaptureModeThreadLocal",
+    "CAPTURE_RELAXED == +hipStreamCaptureModeRelaxed && hipStreamCaptureStatusNone == 0",
+    "STREAM_NON_BLOCKING == hipStreamNonBlocking && EVENT_UNTIMED == hipEventDisableTiming",
     "hipSuccess == 0 && hipStreamDefault == 0 && hipEventDefault == 0",
     "AT(HipProperties, processors, hipDeviceProp_tR0000, multiProcessorCount)",
     "AT(HipProperties, architecture, hipDeviceProp_tR0000, gcnArchName)",
@@ -67,9 +69,13 @@ CUDA_CONSTANTS = {
     "SWIZZLE_128B": "TENSOR_MAP_SWIZZLE_128B",
     "FILL_ZERO": "TENSOR_MAP_FLOAT_OOB_FILL_NONE",
     "CAPTURE_THREAD_LOCAL": "STREAM_CAPTURE_MODE_THREAD_LOCAL",
+    "CAPTURE_RELAXED": "STREAM_CAPTURE_MODE_RELAXED",
+    "STREAM_NON_BLOCKING": "STREAM_NON_BLOCKING",
+    "EVENT_UNTIMED": "EVENT_DISABLE_TIMING",
 }
 CUDA_FACTS = [
     *(f"+{ours} == +CU_{theirs}" for ours, theirs in CUDA_CONSTANTS.items()),
+    "CU_STREAM_CAPTURE_STATUS_NONE == 0",
     "sizeof(LaunchAttribute) == sizeof(CUlaunchAttribute)",
     "AT(LaunchAttribute, value, CUlaunchAttribute, value)",
     "offsetof(LaunchConfig, block) == offsetof(CUlaunchConfig, blockDimX)",
@@ -116,6 +122,11 @@ for folder in os.environ["GPUIR_VENDOR_HEADERS"].split(os.pathsep):
         if facts is HIP_FACTS:
             lines.insert(2, "#include <hip/hip_runtime_api.h>")
             lines.append(FIRST_PROPERTIES)
+        if facts is CUDA_FACTS:
+            # Since CUDA 13, the header shows this version only to the driver, which still has it.
+            text = Path(folder, header).read_text()
+            declared = re.search(r"CUresult CUDAAPI cuStreamGetCaptureInfo_v2\(.*;", text)
+            lines += [f'extern "C" {declared[0].replace("CUDAAPI", "")}'] if declared else []
         lines += [
             f'static_assert(agree(decltype({table}::{field})(), &{name}), "{name}");'
             for table, field, name in chosen

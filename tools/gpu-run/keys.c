@@ -45,12 +45,6 @@ static bool find(const Keys *keys, const char *words, const Member **member) {
   return true;
 }
 
-const char *argument_name(const Op *function, size_t index) {
-  const Attr *location =
-      ((const BlockArgument *)op_body(function)->arguments.at[index])->origin.attr;
-  return location && location->kind == ATTR_LOC_NAME ? location->text : NULL;
-}
-
 /* A checkpoint's keys lack the name of the function's parameter that it is passed as. */
 static const char *inner_words(const char *words) {
   const char *dot = strchr(words, '.');

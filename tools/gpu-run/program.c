@@ -1,5 +1,4 @@
 /* From a parsed module to a lowered function. */
-#include "dialects/control.h"
 #include "dialects/forms.h"
 #include "dialects/fusion.h"
 #include "dialects/hints.h"
@@ -11,54 +10,11 @@
 
 #include <errno.h>
 
-static Op *function_named(Module *m, const char *name) {
-  FOR_EACH_OP (op, op_body(m->root))
-    if (op->kind == OP_FUNC && string_is(symbol_name(op), name))
-      return op;
-  return NULL;
-}
-
-static bool find_entry(Run *run) {
-  const char *name = run->settings.entry;
-  if ((run->function = function_named(run->m, name ? name + (*name == '@') : "main")))
-    return true;
-  Text names = {.arena = run->arena};
-  size_t public = 0;
-  FOR_EACH_OP (op, op_body(run->m->root))
-    if (op->kind == OP_FUNC && !symbol_is_private(op)) {
-      text_printf(&names, "%s@%s", public ++? ", " : "", symbol_name(op));
-      run->function = op;
-    }
-  Loc file = {op_loc(run->m->root).file};
-  if (name)
-    return diag_error(run->diag, file, "there is no function @%s%s%s", name + (*name == '@'),
-                      public ? "; choose among " : "", text_string(&names));
-  if (!public)
-    return diag_error(run->diag, file, "there is no public function to run");
-  return public == 1 ||
-         diag_error(run->diag, file, "there is no @main; use --entry to choose among %s",
-                    text_string(&names));
-}
-
-static bool keep_only_entry(Run *run) {
-  Module *m = run->m;
-  FOR_EACH_OP_SAFELY (op, op_body(m->root))
-    if (op_has(op, SYMBOL) && op_attr(op, "sym_name"))
-      op_set_attr(m, op, "sym_visibility", op == run->function ? NULL : attr_string(m, "private"));
-  return run_passes(m, "symbol-dce");
-}
-
 static bool find_target(Run *run) {
-  const char *asked = run->settings.target;
-  if (!module_is_lowered(run->m))
-    return !asked || (run->target = target_find(run->m, NOWHERE, asked));
-  if (!(run->target = lowered_target(run->m)))
+  if (!program_find_target(run->m, settings_request(&run->settings), &run->target))
     return false;
-  if (asked && !string_is(asked, run->target->name))
-    return diag_error(run->diag, NOWHERE,
-                      "this module was lowered for %s; for %s, lower its source again, with "
-                      "gpu-opt --compile=target=%s",
-                      run->target->name, asked, asked);
+  if (!module_is_lowered(run->m))
+    return true;
   if (run->settings.tune)
     return diag_error(run->diag, NOWHERE,
                       "--tune needs the source ops, which a lowered module does not hold; tune the "
@@ -81,20 +37,10 @@ bool program_prepare(Run *run) {
     allow_tf32(m);
   if (run->settings.compile_only && !run->settings.entry)
     return true;
-  if (!find_entry(run) || !keep_only_entry(run))
+  if (!(run->function = program_find_entry(m, settings_request(&run->settings))))
     return false;
-  if (module_is_lowered(m))
-    return verify_shapes(m, run->function) && verify_runnable(m, run->function) &&
-           lowered_verify(m, run->function);
-  /* The reference must not depend on any rewrite that it is there to check. */
-  if (!verify_shapes(m, m->root) || !run_passes(m, "import-stablehlo,inline{default-pipeline=}") ||
-      !verify_shapes(m, run->function) || !verify_runnable(m, run->function))
-    return false;
-  FOR_EACH_NESTED_OP (op, run->function)
-    if (op->dialect == HIP && op->kind != OP_FAULT && !op_is_marker(op))
-      return op_error(m, op, "belongs in a lowered module, which has a 'hip.format_version'");
-  return hint_random_inputs(m, run->function) &&
-         reference_create(&run->reference, m, run->function);
+  return module_is_lowered(m) || (hint_random_inputs(m, run->function) &&
+                                  reference_create(&run->reference, m, run->function));
 }
 
 typedef struct Observer {
@@ -115,16 +61,11 @@ static void keep_fused(PassObserver *observer, const Pass *pass, Op *op, bool af
   reference_create(&run->fused, run->m, function);
 }
 
-static Step *compile_pipeline(const Run *run) {
-  Module *m = run->m;
-  return pipeline_parse(m->diag, &m->arena,
-                        format(&m->arena, "builtin.module(compile{target=%s})", run->target->name));
-}
-
 bool program_fuse(Run *run) {
   Module *m = run->m;
   const char *entry = symbol_name(run->function);
-  Step *pipeline = compile_pipeline(run), *compile = pipeline->first, *step = compile->first;
+  Step *pipeline = program_pipeline(m, run->target), *compile = pipeline->first,
+       *step = compile->first;
   while (step->next != compile->last)
     step = step->next;
   step->next = NULL;
@@ -144,7 +85,7 @@ bool program_lower(Run *run) {
   Observer observer = {{run->settings.verify ? keep_fused : NULL},
                        run,
                        run->function ? symbol_name(run->function) : NULL};
-  const Step *pipeline = compile_pipeline(run);
+  const Step *pipeline = program_pipeline(m, run->target);
   if (!pipeline || !pipeline_run(m, pipeline, &observer.observer))
     return false;
   run->function = observer.entry ? function_named(m, observer.entry) : NULL;
@@ -170,7 +111,7 @@ bool program_compile_only(Run *run) {
   LIST(KernelImage) images = {0};
   FOR_EACH_OP (op, op_body(m->root))
     if (op->kind == OP_KERNEL)
-      PUSH(&m->arena, images, kernel_image(m, &symbols, op));
+      PUSH(&m->arena, images, kernel_image(&m->arena, &symbols, op));
   CompileOptions options = {target_is_nvidia(run->target) ? NVRTC : HIPRTC, run->target->name,
                             true};
   if (!compile_kernels(run->diag, run->arena, options, images.at, images.count))

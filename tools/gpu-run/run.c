@@ -1,7 +1,5 @@
 /* Takes one source through the steps. */
 #include "run.h"
-#include "dialects/verify.h"
-#include "syntax/parser.h"
 
 static bool load_kernels(Run *run) {
   if (!module_is_lowered(run->m) &&
@@ -9,13 +7,12 @@ static bool load_kernels(Run *run) {
                                          run->device->processors)))
     return false;
   run->frame = &run->lowered_frame;
-  return executable_load(&run->executable, run->frame, run->device, run->target);
+  return executable_load(&run->executable, run->frame, run->device, run->target, &(Map){0});
 }
 
 static bool replay_once(Device *device, const Launch *launches, size_t count) {
   Recording recording = device->ops->record(device, launches, count);
-  bool ok =
-      device->ops->replay(device, &recording, device->stream) && device->ops->run(device, NULL, 0);
+  bool ok = device->ops->replay(device, &recording) && device->ops->run(device, NULL, 0);
   device->ops->discard(device, &recording);
   return ok;
 }
@@ -35,7 +32,7 @@ static bool execute(Run *run, Memory *memory) {
   Launch *launches = NEW(run->arena, Launch, count);
   return executable_bind(&run->executable, memory, launches) &&
          (run->recorded ? replay_once(device, launches, count)
-                        : executable_run(&run->executable, memory, launches)) &&
+                        : executable_run(&run->executable, memory_roots(memory), launches)) &&
          (memory_check_faults(memory) || inputs_were_refused(run)) && outputs_download(run, memory);
 }
 
@@ -57,9 +54,7 @@ static bool execute_and_report(Run *run) {
 }
 
 bool run_source(Run *run, Source *source) {
-  Module *m = run->m = module_create(run->arena, run->diag);
-  if (!parse_module(m, *source, (ParseOptions){.skim_unknown = true}) ||
-      !verify_structure(m, m->root) || !program_prepare(run))
+  if (!(run->m = program_parse(run->arena, run->diag, *source)) || !program_prepare(run))
     return false;
   if (run->settings.compile_only)
     return program_compile_only(run);

@@ -1,6 +1,7 @@
 /* One run of gpu-run, and the steps that it goes through. */
 #pragma once
 
+#include "api/program.h"
 #include "common/options.h"
 #include "interp/interpreter.h"
 #include "runtime/archive.h"
@@ -23,6 +24,9 @@ typedef struct Settings {
 } Settings;
 
 bool settings_read(Settings *settings, Diag *diag, Arena *arena, int argc, char **argv);
+static inline Request settings_request(const Settings *s) {
+  return (Request){s->entry, s->device, s->target, s->allow_tf32, "--"};
+}
 /* Whether anything is to be saved, compared or timed. */
 bool settings_want_results(const Settings *settings);
 /* Prints what --help, --version or --list-devices asks for. False if there is no such question. */
@@ -135,8 +139,6 @@ typedef struct Keys {
 } Keys;
 
 bool keys_read(Keys *keys, Run *run, const char *path);
-/* The name in its `loc(...)`, or NULL. */
-const char *argument_name(const Op *function, size_t index);
 /* These leave NULL where the archive has nothing. They are false after an error. */
 bool keys_find_arguments(const Keys *keys, const Op *function, const Member **members);
 bool keys_find_output(const Keys *keys, const Output *output, const Member **member);

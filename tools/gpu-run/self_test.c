@@ -98,7 +98,8 @@ static bool choose_device(SelfTest *t, Diag *diag) {
     describe(&run);
   if (ok) {
     t->progress->described = true;
-    t->settings.device = run.device->name;
+    t->settings.device =
+        string_is(t->settings.device, "auto") ? run.device->name : t->settings.device;
     t->emulated = run.device->toolchain == HOST_CXX;
   }
   run_destroy(&run);

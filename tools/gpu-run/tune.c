@@ -18,7 +18,7 @@ static bool search(Run *run, Sites *sites) {
   return lower_with_alternatives(run->m, run->target, tuned) &&
          frame_bind(&run->lowered_frame, run->m, run->function, run->given,
                     run->device->processors) &&
-         executable_load(&run->executable, run->frame, run->device, run->target) &&
+         executable_load(&run->executable, run->frame, run->device, run->target, &(Map){0}) &&
          trials_run(run, sites);
 }
 

@@ -98,7 +98,7 @@ static int occurrences(Code code, const char *word) {
 static void build_for_cpu(Loaded *loaded, const char *architecture, const char *symbol) {
   const char *why;
   printer = diag_printer("stand-in");
-  if (!cpu && !(cpu = cpu_open(&printer.diag, &arena, &why)))
+  if (!cpu && !(cpu = cpu_open(&printer.diag, &arena, 0, &why)))
     DIE("%s", why);
   KernelImage image = {
       string_copy(&arena, symbol, strcspn(symbol, ".")), {&arena}, {&arena}, {&arena}};

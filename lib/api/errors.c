@@ -1,0 +1,60 @@
+#include "errors.h"
+
+#include <setjmp.h>
+#include <stdlib.h>
+
+/* An error is its message. */
+static const char out_of_memory[] = "error: the host is out of memory";
+
+GpuirError *error_out_of_memory(void) { return (GpuirError *)out_of_memory; }
+
+GpuirError *error_of(const char *message) {
+  char *copy = strdup(message);
+  return copy ? (GpuirError *)copy : error_out_of_memory();
+}
+
+const char *gpuir_error_message(const GpuirError *error) {
+  return error ? (const char *)error : "";
+}
+
+void gpuir_error_free(GpuirError *error) {
+  if (error != error_out_of_memory())
+    free(error);
+}
+
+static void append(Diag *diag, Severity severity, Loc loc, const char *message) {
+  Collector *collector = (Collector *)diag;
+  Text *text = &collector->text;
+  text->arena = &collector->arena;
+  text_append(text, text->length ? "\n" : "");
+  if (loc.file && loc.line)
+    text_printf(text, "%s:%d:%d: ", loc.file, loc.line, loc.column);
+  else if (loc.file)
+    text_printf(text, "%s: ", loc.file);
+  text_printf(text, "%s: %s", severity_names[severity], message);
+}
+
+static _Thread_local jmp_buf *way_out; /* An arena's handler takes no context. */
+
+static void give_up(size_t bytes) { longjmp(*way_out, 1); }
+
+Arena collector_arena(void) { return (Arena){.exhausted = give_up}; }
+
+Collector collector_create(void) { return (Collector){{append}, collector_arena()}; }
+
+static GpuirError *attempt(Collector *collector, bool (*step)(void *context), void *context) {
+  jmp_buf here;
+  way_out = &here;
+  if (setjmp(here))
+    return error_out_of_memory();
+  collector->text.arena = &collector->arena;
+  return step(context) ? NULL : error_of(text_string(&collector->text));
+}
+
+GpuirError *collect(Collector *collector, bool (*step)(void *context), void *context) {
+  GpuirError *error = attempt(collector, step, context);
+  way_out = NULL;
+  arena_destroy(&collector->arena);
+  collector->text = (Text){0};
+  return error;
+}
