@@ -1,0 +1,96 @@
+# REQUIRES: package, jax
+# RUN: %jax %s
+"""Lowered functions and JAX arrays, on the cpu device or on $GPUIR_TEST_DEVICE."""
+
+import api_programs as programs
+import gpuir
+import jax
+import jax.numpy as jnp
+import numpy as np
+from checks import DEVICE, microseconds, raises, run_checks
+from numpy.testing import assert_array_equal
+
+x = jnp.arange(32.0).reshape(4, 8)
+
+
+def build(source):
+    return gpuir.compile(source, device=DEVICE)
+
+
+def check_pytrees():
+    def g(p, unused, y, *, scale):
+        return {"sum": p["w"] * y + p["b"][0], "rest": [scale * y, None]}
+
+    args, kwargs = ({"w": x, "b": (x + 1, x + 2)}, x + 3, x + 4), {"scale": 2.0}
+    f, want = build(jax.jit(g).lower(*args, **kwargs)), g(*args, **kwargs)
+    got = f(*args, **kwargs)
+    jax.tree.map(assert_array_equal, got, want)
+    assert isinstance(got["sum"], jax.Array) and got["sum"].devices() == x.devices()
+    got = f(*jax.tree.map(np.asarray, args), **kwargs)
+    jax.tree.map(assert_array_equal, got, want)
+    assert isinstance(got["sum"], np.ndarray)
+    with raises(gpuir.Error, r"\(p\['w'\]\) must be 4x8xf32, found 3x8xf32"):
+        f(args[0] | {"w": x[:3]}, *args[1:], **kwargs)
+    with raises(gpuir.Error, r"\(y\) must be 4x8xf32, found 4x8xbf16"):
+        f(*args[:2], x.astype(jnp.bfloat16), **kwargs)
+    with raises(TypeError, "structure"):
+        f({"w": x}, *args[1:], **kwargs)
+    jax.tree.map(assert_array_equal, f(*args, **kwargs), want)
+
+
+def check_narrow_types():
+    for name, dtype in [("bf16", jnp.bfloat16), ("f8E4M3FN", jnp.float8_e4m3fn)]:
+        f, narrow = build(programs.widen(name)), (x[:2].ravel() / 3).astype(dtype)
+        for array in (narrow, np.asarray(narrow)):
+            wide, same = f(array)
+            assert same.dtype == dtype and type(same) is type(array)
+            assert_array_equal(wide, narrow.astype(jnp.float32))
+            assert_array_equal(same.astype(jnp.float32), wide)
+
+
+def check_donation():
+    f, cache = build(programs.UPDATE), x + 0
+    address = cache.unsafe_buffer_pointer()
+    new = f(cache, x[:1], jnp.int32(2))
+    assert cache.is_deleted() and new.unsafe_buffer_pointer() == address
+    assert_array_equal(f(new, x[1:2], 3), x[jnp.array([0, 1, 0, 1])])
+    assert_array_equal(build(programs.SHUFFLE)(x[0], x[1], x[2]), [x[1], x[0], x[2, ::-1]])
+    with raises(gpuir.Error, "argument 1 is written, and a JAX array cannot be"):
+        build(programs.BUFFERS)(x, x + 1)
+
+
+def check_order_with_jax():
+    f, w = build(programs.chain()), jnp.asarray(programs.rotation())
+    y = start = jnp.arange(4096.0).reshape(64, 64)
+    for _ in range(20):
+        y = f(y, w) + 1
+    assert_array_equal(y, jnp.roll(start, 100, 1) + 20)
+    assert_array_equal(jax.jit(lambda y: f(y + 1, w) * 2)(start), 2 * jnp.roll(start + 1, 5, 1))
+
+
+def check_outlives_its_function():
+    slow = jnp.ones((2000, 2000))
+    assert_array_equal(build(programs.multiply_add())((slow @ slow)[:4, :8], x, x), 2001 * x)
+
+
+def check_symbolic_sizes_and_faults():
+    f = build(programs.multiply_add("?x8xf32"))
+    for y in (x, x[:2]):
+        assert_array_equal(f(y, y, y), y * y + y)
+    f = build(programs.CHECKED)
+    with raises(Exception, "in 3 elements"):
+        f(jnp.arange(4)).block_until_ready()
+    assert_array_equal(f(jnp.ones(4, jnp.int32)), 1)
+
+
+def check_overhead():
+    f, g = build(programs.multiply_add()), jax.jit(lambda a, b, c: a * b + c)
+    assert_array_equal(f(x, x, x), g(x, x, x))
+    if DEVICE != "cpu":
+        ours = microseconds(lambda: f(x, x, x), lambda: f(x, x, x).block_until_ready())
+        theirs = microseconds(lambda: g(x, x, x), lambda: g(x, x, x).block_until_ready())
+        print(f"a call: {ours:.1f} us; jax.jit {theirs:.1f}")
+        assert ours - theirs < 20
+
+
+run_checks(globals())
