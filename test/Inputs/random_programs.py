@@ -1,4 +1,4 @@
-"""Runs seeded random buffer programs before and after fusion, and reports those that differ.
+"""Runs seeded random buffer programs before and after fusion, and shrinks those that differ.
 
 random_programs.py [--device=ref|cpu|hip|cuda] [--target=ARCH] [--seeds=FIRST:END] [--print]
 
@@ -16,6 +16,7 @@ import subprocess
 import sys
 import tempfile
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy
@@ -404,14 +405,13 @@ def function_of(programs):
     return f"func.func @main({arguments}) {{\n{lines}  return\n}}\n"
 
 
-def failure_of(seeds, pipeline, device, target):
+def failure_of(programs, pipeline, device, target):
     """What went wrong, or None."""
-    programs = [Program(seed) for seed in seeds]
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "source.mlir").write_text(function_of(programs))
         (folder / "in").mkdir()
-        numbers = numpy.random.default_rng(seeds[0])
+        numbers = numpy.random.default_rng(0)
         for i, x in enumerate(x for p in programs for x in p.arguments):
             data = numbers.bytes(math.prod(x.shape) * BYTES[x.element])
             array = numpy.frombuffer(data, f"<i{BYTES[x.element]}").reshape(x.shape)
@@ -434,6 +434,18 @@ def failure_of(seeds, pipeline, device, target):
     return None
 
 
+def shrink(programs, failure):
+    """Drops programs, and then lines, for as long as what is left fails alike."""
+    programs = next(([x] for x in programs if failure([x])), programs)
+    wanted = failure(programs).splitlines()[0]
+    for program in programs:
+        for i in reversed(range(len(program.lines))):
+            line = program.lines.pop(i)
+            if not (failure(programs) or "").startswith(wanted):
+                program.lines.insert(i, line)
+    return programs
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", default="ref")
@@ -450,10 +462,13 @@ def main():
     for start in range(0, len(seeds), options.together):
         group = seeds[start : start + options.together]
         pipeline = PIPELINES[group[0] // options.together % len(PIPELINES)]
-        if failure := failure_of(group, pipeline, options.device, options.target):
-            alone = ((s, failure_of([s], pipeline, options.device, options.target)) for s in group)
-            culprit, failure = next((pair for pair in alone if pair[1]), (group, failure))
-            print(f"seed {culprit} with {pipeline}: {failure}", flush=True)
+        failure = partial(
+            failure_of, pipeline=pipeline, device=options.device, target=options.target
+        )
+        programs = [Program(seed) for seed in group]
+        if failure(programs):
+            programs = shrink(programs, failure)
+            print(f"With {pipeline}: {failure(programs)}\n{function_of(programs)}", flush=True)
             failures += 1
     print(f"{len(seeds)} programs, {failures} failures")
     return 1 if failures else 0
