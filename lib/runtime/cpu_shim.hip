@@ -2,7 +2,8 @@
 // fiber, and the __builtin_amdgcn_ functions are emulated, so everything above them is under test.
 //
 // A wave runs as far as it can before the next one starts, and a lane before the next lane. That is
-// the worst order for a kernel that lacks a barrier.
+// the worst order for a kernel that lacks a barrier. With GPUIR_BACKWARDS, blocks, waves and lanes
+// run from last to first, which finds the races that the usual order hides.
 #ifndef __x86_64__
 #error "the cpu device needs an x86-64 host"
 #endif
@@ -41,6 +42,11 @@ constexpr int WAVE = 64;
 #else
 constexpr int WAVE = 32;
 #endif
+#ifdef GPUIR_BACKWARDS
+constexpr int STEP = -1;
+#else
+constexpr int STEP = 1;
+#endif
 constexpr int POISON = 0xFF, SHARED_GUARD_BYTES = 1024;
 
 // The same as in device_cpu.c.
@@ -74,14 +80,17 @@ struct Block {
 
 static thread_local Block *block;
 
+// Which of `count` has turn `i`.
+constexpr int in_turn(int i, int count) { return STEP > 0 ? i : count - 1 - i; }
+
 // Hands over to the wave's next lane that can run or, after the last, to the scheduler.
 __attribute__((noinline)) static void wait(Block *b, State state) {
-  int self = b->thread, next = self + 1;
+  int self = b->thread, next = self + STEP;
   b->states[self] = state;
-  while (next < b->wave_end && b->states[next] != READY)
-    next++;
+  while (next != b->wave_end && b->states[next] != READY)
+    next += STEP;
   b->thread = next;
-  gpuir_switch(&b->stacks[self], next < b->wave_end ? b->stacks[next] : b->scheduler);
+  gpuir_switch(&b->stacks[self], next != b->wave_end ? b->stacks[next] : b->scheduler);
 }
 
 static void thread_main() {
@@ -121,10 +130,12 @@ template <class Sum, int DEPTH> const char *multiply(Block &b) {
 
 // Runs until each lane has ended or is at a barrier.
 static const char *run_wave(Block &b, int first) {
-  b.wave_end = first + WAVE < b.job->threads ? first + WAVE : b.job->threads;
+  const int width = first + WAVE < b.job->threads ? WAVE : b.job->threads - first;
+  b.wave_end = first + in_turn(width, width);
   for (;;) {
-    for (b.thread = first; b.thread < b.wave_end && b.states[b.thread] != READY;)
-      b.thread++;
+    for (b.thread = first + in_turn(0, width);
+         b.thread != b.wave_end && b.states[b.thread] != READY;)
+      b.thread += STEP;
     if (b.thread == b.wave_end)
       return nullptr;
     gpuir_switch(&b.scheduler, b.stacks[b.thread]);
@@ -132,7 +143,7 @@ static const char *run_wave(Block &b, int first) {
     State wanted = READY;
     int lanes = 0;
     for (int lane = WAVE; lane-- > 0;) {
-      State state = first + lane < b.wave_end ? b.states[first + lane] : DONE;
+      State state = lane < width ? b.states[first + lane] : DONE;
       b.exchanged[lane] = state == EXCHANGE ? b.offered[lane] : 0;
       if (state < EXCHANGE)
         continue;
@@ -167,8 +178,8 @@ static const char *run_block(const BlockJob *job, void (*kernel)(void **)) {
     start_thread(b, thread);
   // As on the hardware, a barrier does not wait for threads that have ended.
   for (bool waiting = true; waiting;) {
-    for (int first = 0; first < job->threads; first += WAVE)
-      if (const char *fault = run_wave(b, first))
+    for (int i = 0, waves = (job->threads + WAVE - 1) / WAVE; i < waves; i++)
+      if (const char *fault = run_wave(b, WAVE * in_turn(i, waves)))
         return fault;
     waiting = false;
     for (int thread = 0; thread < job->threads; thread++)
@@ -260,7 +271,9 @@ template <class T, int N> using Vector = typename VectorOf<T, N>::Type;
 } // namespace gpuir_cpu
 
 inline unsigned __builtin_amdgcn_workitem_id_x() { return gpuir_cpu::block->thread; }
-inline unsigned __builtin_amdgcn_workgroup_id_x() { return gpuir_cpu::block->job->block; }
+inline unsigned __builtin_amdgcn_workgroup_id_x() {
+  return gpuir_cpu::in_turn(gpuir_cpu::block->job->block, gpuir_cpu::block->job->grid);
+}
 inline unsigned short __builtin_amdgcn_workgroup_size_x() { return gpuir_cpu::block->job->threads; }
 inline unsigned __builtin_amdgcn_grid_size_x() {
   return unsigned(gpuir_cpu::block->job->grid) * gpuir_cpu::block->job->threads;
