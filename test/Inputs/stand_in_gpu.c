@@ -13,6 +13,7 @@
 
 enum {
   OUT_OF_MEMORY = 2,
+  INVALID_CONTEXT = 201,
   ILLEGAL_ADDRESS = 700,
   ARCHITECTURE_OFFSET = 396,
   PROCESSORS_OFFSET = 336
@@ -20,6 +21,19 @@ enum {
 
 static bool capturing, launched;
 static int captured, replays, allocations;
+
+/* Tests read these: a letter for each call that they count, and the depth of pushed contexts. */
+char calls[4096];
+int depth;
+
+static int note(char letter) {
+  size_t length = strlen(calls);
+  if (!depth)
+    return INVALID_CONTEXT;
+  if (length + 1 < sizeof calls)
+    memcpy(calls + length, (char[]){letter, 0}, 2);
+  return 0;
+}
 
 static void *on_host(uint64_t address) { return (void *)(uintptr_t)(address ^ DEVICE_BIT); }
 
@@ -47,10 +61,13 @@ int hipGetDevicePropertiesR0000(char *properties, int device) {
 
 int cuDevicePrimaryCtxRetain(void **context, int device) { return *context = &replays, 0; }
 int cuCtxGetDevice(int *device) { return *device = 0; }
-int cuCtxPushCurrent_v2(void *context) { return !context; }
-int cuCtxPopCurrent_v2(void **context) { return 0; }
+int cuCtxPushCurrent_v2(void *context) { return depth++, !context; }
+int cuModuleUnload(void *handle) { return !handle; }
+int cuCtxPopCurrent_v2(void **context) { return depth--, 0; }
 int cuCtxSynchronize(void) { return 0; }
-int cuStreamSynchronize(void *stream) { return getenv("FAULT") && launched ? ILLEGAL_ADDRESS : 0; }
+int cuStreamSynchronize(void *stream) {
+  return getenv("FAULT") && launched ? ILLEGAL_ADDRESS : note('S');
+}
 int cuMemGetInfo_v2(size_t *free, size_t *total) { return *free = *total = 1U << 30, 0; }
 
 int cuMemAlloc_v2(uint64_t *address, size_t bytes) {
@@ -59,15 +76,15 @@ int cuMemAlloc_v2(uint64_t *address, size_t bytes) {
     return OUT_OF_MEMORY;
   *address = (uintptr_t)block | DEVICE_BIT;
   allocations++;
-  return 0;
+  return note('A');
 }
 
-int cuMemFree_v2(uint64_t address) { return free(on_host(address)), 0; }
+int cuMemFree_v2(uint64_t address) { return free(on_host(address)), note('F'); }
 int cuMemcpyHtoDAsync_v2(uint64_t to, const void *from, size_t bytes, void *stream) {
-  return !memcpy(on_host(to), from, bytes);
+  return memcpy(on_host(to), from, bytes), note('U');
 }
 int cuMemcpyDtoDAsync_v2(uint64_t to, uint64_t from, size_t bytes, void *stream) {
-  return !memcpy(on_host(to), on_host(from), bytes);
+  return memcpy(on_host(to), on_host(from), bytes), note('C');
 }
 int cuMemcpyDtoHAsync_v2(void *to, uint64_t from, size_t bytes, void *stream) {
   return !memcpy(to, on_host(from), bytes);
@@ -89,6 +106,8 @@ int cuLaunchKernel(const char *kernel, unsigned grid, unsigned grid_y, unsigned 
   if (capturing)
     return captured++, 0;
   launched = true;
+  if (note('L'))
+    return INVALID_CONTEXT;
   if (strcmp(kernel, "mapped") == 0)
     return LOG("launch %s with %s", kernel, (char *)arguments[0]);
   uint64_t from = *(uint64_t *)arguments[0], to = *(uint64_t *)arguments[1];
@@ -144,7 +163,7 @@ int cuStreamBeginCapture_v2(void *stream, int mode) {
   return capturing = true, captured = replays = 0;
 }
 int cuStreamEndCapture(void *stream, void **graph) {
-  return capturing = false, *graph = &replays, 0;
+  return capturing = false, *graph = &replays, note('E');
 }
 int cuStreamGetCaptureInfo_v2(void *stream, int *status, uint64_t *capture, void **graph,
                               const void **nodes, size_t *count) {
@@ -154,7 +173,7 @@ int cuThreadExchangeStreamCaptureMode(int *mode) { return 0; }
 int cuGraphInstantiateWithFlags(void **executable, void *graph, unsigned long long flags) {
   return *executable = graph, getenv("NO_GRAPHS") ? OUT_OF_MEMORY : 0;
 }
-int cuGraphLaunch(void *executable, void *stream) { return replays++, 0; }
+int cuGraphLaunch(void *executable, void *stream) { return replays++, note('G'); }
 
 int cuGraphExecDestroy(void *executable) {
   return LOG("graph of %d launches, replayed %d times, after %d allocations", captured, replays,
@@ -167,15 +186,14 @@ int cuEventElapsedTime(float *milliseconds, void *start, void *end) {
   return 0;
 }
 
-int cuEventRecord(void *event, void *stream) { return 0; }
-int cuStreamWaitEvent(void *stream, void *event, unsigned flags) { return 0; }
+int cuEventRecord(void *event, void *stream) { return note('R'); }
+int cuStreamWaitEvent(void *stream, void *event, unsigned flags) { return note('W'); }
 ALSO(cuDevicePrimaryCtxRelease_v2, cuInit);
 ALSO(cuEventCreate, cuStreamCreate);
-ALSO(cuModuleUnload, cuCtxPushCurrent_v2);
-ALSO(cuStreamDestroy_v2, cuCtxPushCurrent_v2);
-ALSO(cuGraphDestroy, cuCtxPushCurrent_v2);
-ALSO(cuEventSynchronize, cuCtxPushCurrent_v2);
-ALSO(cuEventDestroy_v2, cuCtxPushCurrent_v2);
+ALSO(cuStreamDestroy_v2, cuModuleUnload);
+ALSO(cuGraphDestroy, cuModuleUnload);
+ALSO(cuEventSynchronize, cuModuleUnload);
+ALSO(cuEventDestroy_v2, cuModuleUnload);
 
 ALSO(hipInit, cuInit);
 ALSO(hipRuntimeGetVersion, cuDriverGetVersion);
@@ -194,24 +212,24 @@ ALSO(hipStreamWaitEvent, cuStreamWaitEvent);
 ALSO(hipStreamGetCaptureInfo_v2, cuStreamGetCaptureInfo_v2);
 ALSO(hipThreadExchangeStreamCaptureMode, cuThreadExchangeStreamCaptureMode);
 ALSO(hipGetDevice, cuCtxGetDevice);
-ALSO(hipSetDevice, cuInit);
+int hipSetDevice(int device) { return depth = 1, 0; }
 ALSO(hipModuleLoadData, cuModuleLoadData);
-ALSO(hipModuleUnload, cuCtxPushCurrent_v2);
+ALSO(hipModuleUnload, cuModuleUnload);
 ALSO(hipModuleGetFunction, cuModuleGetFunction);
 ALSO(hipModuleLaunchKernel, cuLaunchKernel);
 ALSO(hipStreamCreateWithFlags, cuStreamCreate);
-ALSO(hipStreamDestroy, cuCtxPushCurrent_v2);
+ALSO(hipStreamDestroy, cuModuleUnload);
 ALSO(hipStreamBeginCapture, cuStreamBeginCapture_v2);
 ALSO(hipStreamEndCapture, cuStreamEndCapture);
 ALSO(hipGraphInstantiateWithFlags, cuGraphInstantiateWithFlags);
 ALSO(hipGraphLaunch, cuGraphLaunch);
-ALSO(hipGraphDestroy, cuCtxPushCurrent_v2);
+ALSO(hipGraphDestroy, cuModuleUnload);
 ALSO(hipGraphExecDestroy, cuGraphExecDestroy);
 ALSO(hipEventCreateWithFlags, cuStreamCreate);
 ALSO(hipEventRecord, cuEventRecord);
-ALSO(hipEventSynchronize, cuCtxPushCurrent_v2);
+ALSO(hipEventSynchronize, cuModuleUnload);
 ALSO(hipEventElapsedTime, cuEventElapsedTime);
-ALSO(hipEventDestroy, cuCtxPushCurrent_v2);
+ALSO(hipEventDestroy, cuModuleUnload);
 
 /* The "code" is the flags. */
 static char code[256];

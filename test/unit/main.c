@@ -1,3 +1,3 @@
 #include "unit.h"
 
-int main(void) { return number_tests() + container_tests() + array_tests() != 0; }
+int main(void) { return number_tests() + container_tests() + array_tests() + api_tests() != 0; }

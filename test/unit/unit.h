@@ -11,3 +11,4 @@
 int number_tests(void);
 int container_tests(void);
 int array_tests(void);
+int api_tests(void);
