@@ -1,4 +1,7 @@
-/* A compiled function, and the steps of a call. Everything here reports to the module's Diag. */
+/* A compiled function, and the steps of a call. Everything here reports to the module's Diag.
+ *
+ * A call finds an Instance by its tensors' GPU, there a Plan by their sizes, and there a Binding by
+ * their addresses. */
 #pragma once
 
 #include "api/program.h"
@@ -91,6 +94,7 @@ typedef struct Function {
   size_t argument_count, port_count;
   bool may_move; /* To another GPU of its kind, if the tensors are there. */
   LIST(Instance *) instances;
+  bool faulted;      /* The last call's kernels reported a fault. */
   Passed *passed;    /* For each port, in the call under way. */
   LIST(int64_t) key; /* That call's symbolic sizes and scalars. */
 } Function;

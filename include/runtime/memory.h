@@ -15,6 +15,7 @@ typedef struct Memory {
   char **host; /* For each root. NULL for those that were left out. */
   char *host_block, *device_block;
   int64_t bytes, guard_bytes;
+  bool any_alignment;
   LIST(char *) tables; /* On the device. */
   size_t twin;         /* The one that addresses and transfers refer to. */
 } Memory;
@@ -25,7 +26,8 @@ typedef struct MemoryOptions {
    * starts as zeros, and takes no room on the host until it is used. */
   bool checked;
   bool only_arguments;
-  size_t twins; /* For more than one on the device. */
+  bool any_alignment; /* No kernel is given its addresses unchecked. */
+  size_t twins;       /* For more than one on the device. */
 } MemoryOptions;
 
 bool memory_create(Memory *memory, const Frame *frame, MemoryOptions options);
@@ -52,8 +54,8 @@ bool memory_upload_all(Memory *memory);
 bool memory_download_all(Memory *memory);
 
 /* Makes `bytes`, which outlast the memory, the contents of an argument that is only read. They go
- * straight to a GPU. Any other device reads them in place, so they must be aligned. Checked memory
- * needs its guard zones, and takes none. */
+ * straight to a GPU. Any other device reads them in place, so they may have to be aligned. Checked
+ * memory needs its guard zones, and takes none. */
 bool memory_can_adopt(const Memory *memory, const char *bytes);
 bool memory_adopt(Memory *memory, size_t root, char *bytes);
 

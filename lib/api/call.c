@@ -120,8 +120,9 @@ static bool exchange_status(const Call *c, bool before) {
   Arena scratch = arena_like(&c->plan->arena);
   char *status = arena_alloc(&scratch, bytes), *on_device = c->plan->roots[root];
   bool ok = before ? device_move(c->device, on_device, false, status, true, bytes)
-                   : device_move(c->device, status, true, on_device, false, bytes) &&
-                         frame_check_faults(frame, status);
+                   : device_move(c->device, status, true, on_device, false, bytes);
+  c->f->faulted = ok && !frame_check_faults(frame, status);
+  ok &= !c->f->faulted;
   arena_destroy(&scratch);
   return ok;
 }

@@ -35,7 +35,8 @@ static size_t twin_bytes(const Memory *memory) {
 bool memory_create(Memory *memory, const Frame *frame, MemoryOptions options) {
   Device *device = options.device;
   *memory = (Memory){arena_like(&frame->m->arena), frame, device,
-                     .guard_bytes = options.checked ? GUARD_BYTES : 0};
+                     .guard_bytes = options.checked ? GUARD_BYTES : 0,
+                     .any_alignment = options.any_alignment};
   size_t count = options.only_arguments ? frame_argument_count(frame) : frame->roots.count;
   memory->bytes = memory->guard_bytes + ALIGNMENT;
   for (size_t i = 0; i < count; i++)
@@ -123,8 +124,8 @@ bool memory_upload(Memory *memory, size_t root) {
 }
 
 bool memory_can_adopt(const Memory *memory, const char *bytes) {
-  return !memory->guard_bytes &&
-         (memory->device_block || (uintptr_t)bytes % ARGUMENT_ALIGNMENT == 0);
+  return !memory->guard_bytes && (memory->device_block || memory->any_alignment ||
+                                  (uintptr_t)bytes % ARGUMENT_ALIGNMENT == 0);
 }
 
 bool memory_adopt(Memory *memory, size_t root, char *bytes) {

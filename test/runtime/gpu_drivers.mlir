@@ -50,7 +50,7 @@
 
 // 150 MB / 40 MB + 1 sets, and the median of replays 4 to 18.
 // RUN: gpu-run %s --entry=timed --bench 2>&1 | FileCheck %s --check-prefix=BENCH
-// BENCH:      graph of 8 launches, replayed 18 times, after 2 allocations
+// BENCH:      graph of 8 launches, replayed 18 times, after 3 allocations
 // BENCH-NEXT: graph of 4 launches, replayed 18 times
 // BENCH-NEXT: graph of 4 launches, replayed 18 times
 // BENCH-NEXT: microseconds TFLOP/s GB/s
@@ -69,7 +69,7 @@
 // FAULT: error: the cuda device cannot finish its kernels: STAND_IN_ERROR (700)
 
 // RUN: not gpu-run %s --entry=large 2>&1 | FileCheck %s --check-prefix=LARGE
-// LARGE: error: the cuda device cannot allocate {{[0-9]+}} bytes, with 1073741824 free: STAND_IN_ERROR (2)
+// LARGE: error: the function needs 3814.7 MiB more on the cuda device (Stand-in), where 1024.0 MiB is free
 
 // RUN: sed 's/"copies"/"crash"/' %s | not gpu-run - 2>&1 | FileCheck %s --check-prefix=CRASH
 // RUN: sed 's/"copies"/"#error"/' %s | not gpu-run - 2>&1 | FileCheck %s --check-prefix=REFUSED

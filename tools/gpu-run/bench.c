@@ -2,7 +2,6 @@
 #include "run.h"
 #include "support/clock.h"
 
-#include <jansson.h>
 #include <stdlib.h>
 
 typedef struct Timing {
@@ -78,7 +77,7 @@ static json_t *with_figures(json_t *object, Timing timing) {
 }
 
 /* Text that is not UTF-8 becomes null. */
-static void print_json(const Bench *b) {
+static json_t *as_json(const Bench *b) {
   const Run *run = b->run;
   json_t *launches = json_array();
   for (size_t i = 0; i < b->count; i++) {
@@ -93,9 +92,7 @@ static void print_json(const Bench *b) {
                              "target", run->device ? run->target->name : NULL),
                    b->total);
   json_object_set_new(all, "launches", launches);
-  json_dumpf(all, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(6));
-  putchar('\n');
-  json_decref(all);
+  return all;
 }
 
 static void print_figures(Timing timing) {
@@ -138,8 +135,17 @@ static bool time_on_demand(Bench *b) {
 static bool time_and_report(Bench *b) {
   if (!(b->run->device ? time_device : time_interpreter)(b))
     return false;
-  (b->run->settings.json ? print_json : print_table)(b);
-  return true;
+  const Settings *s = &b->run->settings;
+  json_t *report = as_json(b);
+  if (s->json) {
+    json_dumpf(report, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(6));
+    putchar('\n');
+  } else if (s->bench) {
+    print_table(b);
+  }
+  bool ok = !s->trace || trace_write(b->run, report);
+  json_decref(report);
+  return ok;
 }
 
 static bool create_sets(Bench *b) {
@@ -152,9 +158,9 @@ static bool create_sets(Bench *b) {
 
 bool bench(Run *run) {
   if (run->frame->junctions.count)
-    return op_error(
-        run->m, run->frame->junctions.at->op,
-        "cannot be timed: --bench needs a fixed list of at most 65,536 launches a loop");
+    return op_error(run->m, run->frame->junctions.at->op,
+                    "cannot be timed: --%s needs a fixed list of at most 65,536 launches a loop",
+                    run->settings.bench ? "bench" : "trace");
   Bench b = {run, run->executable.launches.count};
   b.timings = NEW(run->arena, Timing, b.count);
   bool ok = (!run->device || create_sets(&b)) &&

@@ -2,12 +2,18 @@
 #include "run.h"
 
 static bool load_kernels(Run *run) {
+  trace_phase(run, "lower");
   if (!module_is_lowered(run->m) &&
       !(program_lower(run) && frame_bind(&run->lowered_frame, run->m, run->function, run->given,
                                          run->device->processors)))
     return false;
   run->frame = &run->lowered_frame;
-  return executable_load(&run->executable, run->frame, run->device, run->target, &(Map){0});
+  trace_phase(run, "compile and load kernels");
+  Function *f = &run->callable;
+  return (!call_suits(run) ||
+          function_create(f, run->m, run->function, run->target, run->device, NULL)) &&
+         executable_load(&run->executable, run->frame, run->device, run->target,
+                         f->instances.count ? &f->instances.at[0]->kernels : &(Map){0});
 }
 
 static bool replay_once(Device *device, const Launch *launches, size_t count) {
@@ -19,6 +25,9 @@ static bool replay_once(Device *device, const Launch *launches, size_t count) {
 
 static bool execute(Run *run, Memory *memory) {
   Device *device = run->device;
+  if (run->callable.instances.count)
+    return memory_create(memory, run->frame, (MemoryOptions){.any_alignment = true}) &&
+           inputs_fill(run, memory) && call_function(run, memory);
   if (!memory_create(memory, run->frame, (MemoryOptions){device, run->settings.verify, !device}) ||
       !inputs_upload(run, memory))
     return false;
@@ -40,6 +49,7 @@ static bool execute_and_report(Run *run) {
   const Settings *s = &run->settings;
   Verifier verifier = {0};
   Memory memory = {0};
+  trace_phase(run, "read inputs, run once and report");
   bool ok = (!s->verify || verifier_start(&verifier, run)) && execute(run, &memory) &&
             (!s->expect || expect_outputs(run, &memory)) &&
             (!s->output || outputs_save(run, &memory));
@@ -50,14 +60,18 @@ static bool execute_and_report(Run *run) {
     verifier_compare(&verifier, run, &memory);
   memory_destroy(&memory);
   verifier_destroy(&verifier);
-  return ok && (!verifier.wrong || blame_launch(run)) && (!s->bench || run->mismatch || bench(run));
+  trace_phase(run, NULL);
+  return ok && (!verifier.wrong || blame_launch(run)) &&
+         (!(s->bench || s->trace) || run->mismatch || bench(run));
 }
 
 bool run_source(Run *run, Source *source) {
+  trace_phase(run, "parse and check");
   if (!(run->m = program_parse(run->arena, run->diag, *source)) || !program_prepare(run))
     return false;
   if (run->settings.compile_only)
     return program_compile_only(run);
+  trace_phase(run, "open the device and the inputs");
   if (!devices_choose(run) || !inputs_bind(run))
     return false;
   if (run->settings.tune)

@@ -1,7 +1,7 @@
 /* One run of gpu-run, and the steps that it goes through. */
 #pragma once
 
-#include "api/program.h"
+#include "api/function.h"
 #include "common/options.h"
 #include "interp/interpreter.h"
 #include "runtime/archive.h"
@@ -10,13 +10,15 @@
 #include "runtime/random.h"
 #include "runtime/signature.h"
 
+#include <jansson.h>
+
 enum { STATUS_ERROR = 1, STATUS_MISMATCH = 2 };
 
 /* settings.c */
 
 typedef struct Settings {
   Arguments arguments;
-  const char *file, *entry, *device, *target, *output, *expect, *tune;
+  const char *file, *entry, *device, *target, *output, *expect, *tune, *trace;
   const char *code_folder; /* For --compile-only. */
   bool self_test, compile_only, allow_tf32, verify, bench, json, random;
   uint64_t seed;
@@ -43,6 +45,11 @@ typedef struct Input {
   const View *view; /* The one that has the shape of what was given. */
 } Input;
 
+typedef struct Phase {
+  const char *name;
+  double start;
+} Phase;
+
 typedef struct Run {
   Settings settings;
   Diag *diag;
@@ -60,6 +67,8 @@ typedef struct Run {
   Frame reference_frame, lowered_frame;
   const Frame *frame; /* Whichever runs. */
   Executable executable;
+  Function callable; /* Without instances unless the run is a call. */
+  LIST(Phase) phases;
 
   Given *given;
   Input *inputs;
@@ -73,6 +82,12 @@ typedef struct Run {
 
 bool run_source(Run *run, Source *source);
 void run_destroy(Run *run);
+
+/* call.c */
+
+bool call_suits(const Run *run);
+/* On memory that has no device, and has been filled. */
+bool call_function(Run *run, Memory *memory);
 
 /* program.c */
 
@@ -196,6 +211,13 @@ bool bench(Run *run);
 /* What the launch says of its kernel. */
 const char *choice_of(const Op *launch);
 const char *location_of(const Run *run, const Op *op);
+
+/* trace.c */
+
+/* Ends the phase before, and starts this one. The last has no name. */
+void trace_phase(Run *run, const char *name);
+/* Writes the phases, and then the launches of what --json would print. */
+bool trace_write(Run *run, json_t *report);
 
 /* self_test.c */
 

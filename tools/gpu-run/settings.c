@@ -20,6 +20,8 @@ static const Option options[] = {
     {"atol", OPTION_VALUE, "NUMBER", "The tolerance that every element has besides"},
     {"bench", OPTION_FLAG, NULL, "Time each launch, and all of them"},
     {"json", OPTION_FLAG, NULL, "Print the times of --bench as JSON, and nothing else"},
+    {"trace", OPTION_VALUE, "FILE",
+     "Time the launches as --bench does, and write a timeline for Perfetto"},
     {"tune", OPTION_VALUE, "FILE",
      "Time the best few kernels for each gemm, and write the IR with the winners"},
     {"compile-only", OPTION_OPTIONAL, "FOLDER",
@@ -50,7 +52,7 @@ static bool names_npy_file(const char *path) {
 }
 
 bool settings_want_results(const Settings *s) {
-  return s->output || s->expect || s->verify || s->bench;
+  return s->output || s->expect || s->verify || s->bench || s->trace;
 }
 
 static bool check_self_test(Diag *diag, const Settings *s) {
@@ -65,8 +67,8 @@ static bool check_self_test(Diag *diag, const Settings *s) {
 }
 
 static bool check_combination(Diag *diag, const Settings *s) {
-  static const char *const of_a_run[] = {"input",  "random-inputs", "output", "expect",
-                                         "verify", "bench",         "device", "tune"};
+  static const char *const of_a_run[] = {"input", "random-inputs", "output", "expect", "verify",
+                                         "bench", "device",        "tune",   "trace"};
   for (size_t i = 0; s->compile_only && i < COUNT_OF(of_a_run); i++)
     if (argument_find(s->arguments, of_a_run[i]))
       return diag_error(diag, NOWHERE, "--compile-only runs nothing, so it takes no --%s",
@@ -87,6 +89,9 @@ static bool check_combination(Diag *diag, const Settings *s) {
   if (s->tune && string_is(s->tune, "-") && settings_want_results(s))
     return diag_error(diag, NOWHERE,
                       "--tune=- takes standard output; name a file to run the tuned program too");
+  if (s->trace && string_is(s->trace, "-"))
+    return diag_error(diag, NOWHERE,
+                      "option '--trace' expects a file, since results take standard output");
   return !s->json || s->bench || diag_error(diag, NOWHERE, "option '--json' needs --bench");
 }
 
@@ -101,6 +106,7 @@ bool settings_read(Settings *s, Diag *diag, Arena *arena, int argc, char **argv)
                   .output = argument_value(a, "output", NULL),
                   .expect = argument_value(a, "expect", NULL),
                   .tune = argument_value(a, "tune", NULL),
+                  .trace = argument_value(a, "trace", NULL),
                   .code_folder = argument_value(a, "compile-only", NULL),
                   .self_test = argument_flag(a, "self-test", false),
                   .compile_only = argument_find(a, "compile-only"),
