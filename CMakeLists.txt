@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.20)
-project(gpuir VERSION 0.1.0 LANGUAGES C)
+project(gpuir VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "A compiler from MLIR and StableHLO to kernels for AMD and NVIDIA GPUs")
 
 option(GPUIR_WERROR "Treat warnings as errors" OFF)
 option(GPUIR_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
@@ -26,12 +27,12 @@ if(GPUIR_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
+include(cmake/dependencies.cmake)
 include(cmake/embed.cmake)
 if(GPUIR_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link -DGPUIR_FUZZ)
 endif()
 
-find_program(RE2C re2c REQUIRED)
 add_custom_command(
   OUTPUT lexer.c
   COMMAND ${RE2C} --no-generation-date --no-debug-info -o lexer.c ${PROJECT_SOURCE_DIR}/lib/syntax/lexer.re
@@ -55,14 +56,6 @@ target_link_libraries(tool PUBLIC compiler)
 file(GLOB opt_sources CONFIGURE_DEPENDS tools/gpu-opt/*.c)
 add_executable(gpu-opt ${opt_sources})
 target_link_libraries(gpu-opt PRIVATE tool)
-
-# Small libraries are linked statically, so that a build can move to a machine with a GPU.
-find_package(Threads REQUIRED)
-find_library(JANSSON libjansson.a REQUIRED)
-find_library(MINIZIP libminizip.a REQUIRED)
-find_library(ZLIB libz.a REQUIRED)
-find_library(XXHASH libxxhash.a REQUIRED)
-find_library(OPENBLAS openblas REQUIRED)
 
 file(GLOB runtime_sources CONFIGURE_DEPENDS lib/runtime/*.c)
 add_library(runtime STATIC ${runtime_sources})
@@ -91,7 +84,6 @@ set_target_properties(gpuir PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0
                                        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 # The package is complete in build/python, which can go on PYTHONPATH.
-find_package(Python 3.11 COMPONENTS Interpreter Development.Module)
 if(Python_FOUND)
   file(GLOB native_sources CONFIGURE_DEPENDS python/native/*.c)
   add_library(python-native MODULE ${native_sources})
@@ -111,6 +103,13 @@ file(GLOB checks CONFIGURE_DEPENDS tools/gpu-run/checks/*.mlir)
 embed_files(gpu-run check_files ${checks})
 target_link_libraries(gpu-run PRIVATE tool api ${OPENBLAS})
 
+include(cmake/packages.cmake)
+
+add_executable(multiply examples/multiply.c)
+target_include_directories(multiply PRIVATE include)
+target_link_libraries(multiply PRIVATE gpuir)
+set_target_properties(multiply PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
+
 find_library(CMOCKA cmocka)
 if(CMOCKA)
   file(GLOB unit_sources CONFIGURE_DEPENDS test/unit/*.c)
@@ -118,7 +117,7 @@ if(CMOCKA)
   add_library(stand-in-gpu OBJECT EXCLUDE_FROM_ALL test/Inputs/stand_in_gpu.c)
   target_compile_options(stand-in-gpu PRIVATE -Wno-missing-prototypes)
   add_executable(unit-tests ${unit_sources})
-  target_link_libraries(unit-tests PRIVATE runtime ${CMOCKA})
+  target_link_libraries(unit-tests PRIVATE api ${CMOCKA})
 endif()
 
 # For tests, a driver under ROCm's real runtime. It also answers to hiprtc's name.

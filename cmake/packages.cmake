@@ -1,0 +1,43 @@
+# What `cmake --install`, `cpack -G DEB` and pip put in place. None of it names an absolute path.
+include(GNUInstallDirs)
+
+function(install_notices folder)
+  foreach(package IN LISTS linked_packages)
+    install(FILES /usr/share/doc/${package}/copyright DESTINATION ${folder} RENAME ${package} OPTIONAL)
+  endforeach()
+endfunction()
+
+if(SKBUILD)
+  install(TARGETS gpu-opt gpu-run DESTINATION ${SKBUILD_SCRIPTS_DIR})
+  install(TARGETS python-native DESTINATION gpuir)
+  install_notices(${SKBUILD_METADATA_DIR}/licenses/linked)
+  return()
+endif()
+
+install(TARGETS gpu-opt gpu-run)
+install(TARGETS gpuir EXPORT gpuir INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(DIRECTORY include/gpuir TYPE INCLUDE)
+install(DIRECTORY docs/ TYPE DOC)
+install(FILES LICENSE TYPE DOC RENAME copyright)
+install_notices(${CMAKE_INSTALL_DOCDIR}/linked)
+
+include(CMakePackageConfigHelpers)
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/gpuir)
+write_basic_package_version_file(gpuirConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(EXPORT gpuir NAMESPACE gpuir:: FILE gpuirConfig.cmake DESTINATION ${package_folder})
+install(FILES ${PROJECT_BINARY_DIR}/gpuirConfigVersion.cmake DESTINATION ${package_folder})
+
+file(RELATIVE_PATH prefix_from_pkgconfig ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_PREFIX})
+configure_file(cmake/gpuir.pc.in gpuir.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/gpuir.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_CONTACT "gpuir maintainers")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS libdlpack-dev)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS g++)
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "gpu-opt lowers a program, gpu-run runs it, and libgpuir does both for C.")
+include(CPack)
