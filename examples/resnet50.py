@@ -80,8 +80,8 @@ def main() -> None:
     else:
         try:
             x = read_pixels(options.picture)
-        except OSError as error:
-            parser.error(str(error))
+        except OSError as problem:
+            parser.error(str(problem))
         model = transformers.ResNetForImageClassification.from_pretrained(NAME)
 
     w = {

@@ -34,18 +34,16 @@ static void append(Diag *diag, Severity severity, Loc loc, const char *message) 
   text_printf(text, "%s: %s", severity_names[severity], message);
 }
 
-static _Thread_local jmp_buf *way_out; /* An arena's handler takes no context. */
+static _Thread_local jmp_buf way_out; /* An arena's handler takes no context. */
 
-static void give_up(size_t bytes) { longjmp(*way_out, 1); }
+static void give_up(size_t bytes) { longjmp(way_out, 1); }
 
 Arena collector_arena(void) { return (Arena){.exhausted = give_up}; }
 
 Collector collector_create(void) { return (Collector){{append}, collector_arena()}; }
 
 static GpuirError *attempt(Collector *collector, bool (*step)(void *context), void *context) {
-  jmp_buf here;
-  way_out = &here;
-  if (setjmp(here))
+  if (setjmp(way_out))
     return error_out_of_memory();
   collector->text.arena = &collector->arena;
   return step(context) ? NULL : error_of(text_string(&collector->text));
@@ -53,7 +51,6 @@ static GpuirError *attempt(Collector *collector, bool (*step)(void *context), vo
 
 GpuirError *collect(Collector *collector, bool (*step)(void *context), void *context) {
   GpuirError *error = attempt(collector, step, context);
-  way_out = NULL;
   arena_destroy(&collector->arena);
   collector->text = (Text){0};
   return error;

@@ -104,7 +104,7 @@ static bool report_failure(const Pool *pool, KernelImage *image, int status) {
 }
 
 static void show_progress(Pool *pool, size_t done) {
-  if (pool->shows_progress)
+  if (pool->shows_progress && pool->diag->progress)
     pool->diag->progress(pool->diag, "compiling kernels", done, pool->jobs.count);
 }
 
@@ -147,8 +147,7 @@ static void wait_until(Pool *pool, size_t running) {
     for (Job *job = pool->jobs.at; job < pool->jobs.at + pool->started; job++)
       if (job->running && job->process.ended)
         finish(pool, job);
-    pool->shows_progress |=
-        pool->ok && pool->diag->progress && clock_seconds() > pool->start_time + 1;
+    pool->shows_progress |= pool->ok && clock_seconds() > pool->start_time + 1;
     show_progress(pool, pool->finished);
   }
 }

@@ -2,6 +2,9 @@
 # RUN: %jax %s
 """Lowered functions and JAX arrays, on the cpu device or on $GPUIR_TEST_DEVICE."""
 
+import gc
+import weakref
+
 import api_programs as programs
 import gpuir
 import jax
@@ -71,6 +74,23 @@ def check_order_with_jax():
 def check_outlives_its_function():
     slow = jnp.ones((2000, 2000))
     assert_array_equal(build(programs.multiply_add())((slow @ slow)[:4, :8], x, x), 2001 * x)
+
+
+def check_is_freed():
+    f = build(programs.multiply_add())
+    f(x, x, x)
+    program = weakref.ref(f._program)
+    del f
+    gc.collect()
+    assert program() is None
+
+
+def check_random_key():
+    def draw(key):
+        return jax.random.bits(key, (8,))
+
+    key = jax.random.key(1)
+    assert_array_equal(build(jax.jit(draw).lower(key))(key), draw(key))
 
 
 def check_symbolic_sizes_and_faults():

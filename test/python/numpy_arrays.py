@@ -3,11 +3,13 @@
 """Calls on NumPy arrays, on the cpu device or on $GPUIR_TEST_DEVICE."""
 
 import os
+import resource
 import signal
 import subprocess
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import api_programs as programs
 import gpuir
@@ -119,6 +121,23 @@ def check_too_large():
     f = build(programs.huge("sm_80" if DEVICE == "cuda" else "gfx942"))
     with raises(gpuir.Error, r"needs 4194304.0 MiB more on the .*, where [\d.]+ MiB is free"):
         f()
+
+
+def check_host_out_of_memory():
+    if DEVICE != "cpu":
+        return
+    text = b"func.func @main() { return }" + b"\nfunc.func private @f%d()" * 400_000 % (
+        *range(400_000),
+    )
+    limits = resource.getrlimit(resource.RLIMIT_AS)
+    used = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+    resource.setrlimit(resource.RLIMIT_AS, (used + 2 * len(text), limits[1]))
+    try:
+        with raises(gpuir.Error, "the host is out of memory"):
+            build(text)
+    finally:
+        resource.setrlimit(resource.RLIMIT_AS, limits)
+    assert build(text)() is None
 
 
 def check_threads():
