@@ -81,10 +81,15 @@ def portable(rows, columns, split=1):
 
 
 def edges(f):
-    """No size is a multiple of a tile. Half have whole 16-byte rows, and half have not."""
+    """No size is a multiple of a tile. Half have whole 16-byte rows, and half have not.
+    Left alone, such small products would all take a tile that one wave multiplies."""
+    tiles = [portable(128, 128), portable(64, 64), "", ""]
     for i, layout in enumerate(LAYOUTS):
-        f.gemm(136, 200, 72, layout, ["f16", "bf16"][i % 2], bias=i < 2)
-        f.gemm(67, 45, 133, layout, ["bf16", "f32", "f32", "f16"][i], bias=i % 2 == 1)
+        f.gemm(
+            136, 200, [120, 72][i % 2], layout, ["f16", "bf16"][i % 2], bias=i < 2, tuning=tiles[i]
+        )
+        element = ["bf16", "f32", "f32", "f16"][i]
+        f.gemm(67, 45, 133, layout, element, bias=i % 2 == 1, tuning=tiles[(i + 2) % 4])
 
 
 def forms(f):

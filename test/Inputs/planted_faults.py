@@ -97,7 +97,13 @@ FAULTS = [
         "tile / DOWN % ACROSS *",
         HALO,
     ),
-    in_kernel("scatter_repeats", "scatter", "other = entry + 1;", "other = entry + 2;", INDEXING),
+    in_kernel(
+        "scatter_repeats",
+        "scatter",
+        "other = entry + 1;",
+        "other = entry + 2;",
+        "indexing/repeats.mlir",
+    ),
     Fault(
         "gather_clamp",
         "lowering/gather.c",
@@ -110,7 +116,7 @@ FAULTS = [
         "strides",
         "strides[i] = old.strides[permutation.at[i]]",
         "strides[permutation.at[i]] = old.strides[i]",
-        BUFFERS,
+        "differential/passes.test",
     ),
     in_pass("slice_offset", "strides", "starts.at[i] * old.strides[i]", "starts.at[i]", BUFFERS),
     in_pass(
