@@ -173,6 +173,7 @@ static bool perform_in_order(Call *c) {
   choose_stages(c);
   if (c->capture && c->waits)
     return refuse_capture(c);
+  c->instance->captured |= c->capture != 0;
   if (!stores_reserve(c->f, c->instance, c->plan) ||
       (c->shares && !ops->follow(c->device, c->capture)))
     return false;

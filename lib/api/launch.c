@@ -97,6 +97,5 @@ bool plan_launch_captured(const Function *f, Instance *instance, Plan *plan, voi
   ok = ok &&
        device->ops->replay(device, &(Recording){binding.launches, plan->executable.launches.count});
   binding_clear(&binding, device);
-  instance->captured = true;
   return ok;
 }

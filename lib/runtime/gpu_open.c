@@ -92,6 +92,7 @@ static int create_stream_and_events(Gpu *gpu) {
   return error;
 }
 
+/* The primary context stays, as it does for CUDA's own runtime: making it again takes a while. */
 void gpu_destroy(Device *device) {
   Gpu *gpu = (Gpu *)device;
   const Driver *driver = &gpu->driver;
@@ -106,8 +107,6 @@ void gpu_destroy(Device *device) {
     driver->stream_destroy(gpu->own_stream);
     gpu_restore_current(gpu);
   }
-  if (gpu->context)
-    driver->context_release(gpu->handle);
 }
 
 static int current_ordinal(const Driver *driver) {

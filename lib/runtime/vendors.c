@@ -33,7 +33,6 @@ static const Import driver_imports[] = {
     IMPORT(device_attribute, NULL, "cuDeviceGetAttribute"),
     IMPORT(device_properties, "hipGetDevicePropertiesR0000"),
     IMPORT(context_retain, NULL, "cuDevicePrimaryCtxRetain"),
-    IMPORT(context_release, NULL, "cuDevicePrimaryCtxRelease_v2"),
     IMPORT(context_push, NULL, "cuCtxPushCurrent_v2"),
     IMPORT(context_pop, NULL, "cuCtxPopCurrent_v2"),
     IMPORT(current_device, "hipGetDevice", "cuCtxGetDevice"),

@@ -188,7 +188,6 @@ int cuEventElapsedTime(float *milliseconds, void *start, void *end) {
 
 int cuEventRecord(void *event, void *stream) { return note('R'); }
 int cuStreamWaitEvent(void *stream, void *event, unsigned flags) { return note('W'); }
-ALSO(cuDevicePrimaryCtxRelease_v2, cuInit);
 ALSO(cuEventCreate, cuStreamCreate);
 ALSO(cuStreamDestroy_v2, cuModuleUnload);
 ALSO(cuGraphDestroy, cuModuleUnload);
