@@ -148,7 +148,11 @@ FAULTS = [
         SIMPLIFY,
     ),
     in_pass(
-        "signed_zero", "fold_elementwise", "zero && (!type->format || negative)", "zero", SIMPLIFY
+        "signed_zero",
+        "fold_elementwise",
+        "zero && (!type->format || negative)",
+        "zero",
+        "passes/canonicalize_elementwise.mlir",
     ),
     in_pass(
         "rounding_dropped",

@@ -1,4 +1,4 @@
-# RUN: %python %s %S/../../runtime/format_1.mlir
+# RUN: %python %s %S/../../promises/format_1.mlir
 """--bench --json prints JSON and nothing else."""
 
 import json

@@ -107,7 +107,7 @@ func.func @no_product(%x: !x) -> !x {
 }
 
 // RUN: not gpu-run %s --device=ref --tune=%t/none 2>&1 | FileCheck %s --check-prefix=REF
-// RUN: not gpu-run %S/../../runtime/format_1.mlir --tune=%t/none 2>&1 | FileCheck %s --check-prefix=LOWERED
+// RUN: not gpu-run %S/../../promises/format_1.mlir --tune=%t/none 2>&1 | FileCheck %s --check-prefix=LOWERED
 // RUN: not gpu-run %s --device=cpu --tune=%t/none/file 2>&1 | FileCheck %s --check-prefix=UNWRITABLE
 // RUN: not gpu-run %s --tune=- --bench 2>&1 | FileCheck %s --check-prefix=TAKEN
 // REF: error: --tune times kernels, and --device=ref has none
