@@ -53,9 +53,11 @@ OPERATIONS: dict[str, Callable[..., Values]] = {
     "lshl_add": lambda x, y, z: (x << (y & 31)) + z,
     "add_lshl": lambda x, y, z: x + y << (z & 31),
     # Its last operand is a truth table.
-    "bitop3": lambda x, y, z, table: sum(
-        -(table >> i & 1) & (x if i & 4 else ~x) & (y if i & 2 else ~y) & (z if i & 1 else ~z)
-        for i in range(8)
+    "bitop3": lambda x, y, z, table: numpy.bitwise_or.reduce(
+        [
+            -(table >> i & 1) & (x if i & 4 else ~x) & (y if i & 2 else ~y) & (z if i & 1 else ~z)
+            for i in range(8)
+        ]
     ),
 }
 PARTS = {f"BYTE_{i}": (8 * i, 0xFF) for i in range(4)} | {"DWORD": (0, WORD)}
@@ -101,7 +103,7 @@ class Machine:
         for index, part in re.findall(r"src(\d)_sel:(\w+)", text):
             values[int(index)] = values[int(index)] >> PARTS[part][0] & PARTS[part][1]
         if name == "readfirstlane":
-            return values[0][self.threads & -self.wave]
+            return numpy.take(values[0], self.threads & -self.wave)
         mask = 0xFFFF if parts[2] == "16" else WORD
         function = next((f for names, f in OPERATIONS.items() if re.fullmatch(names, name)), None)
         return function(*(x & mask for x in values)) & mask if function else None

@@ -98,7 +98,7 @@ def error_of(found: Tree, exact: Tree) -> float:
 def launches_and_temporaries(text: str, options: Namespace) -> tuple[int, int]:
     devices = subprocess.check_output([options.gpu_run, "--list-devices"], text=True)
     target = options.target or re.findall(r", target (\w+)", devices)[0]
-    command = [Path(options.gpu_run).with_name("gpu-opt"), f"--compile=target={target}"]
+    command = [str(Path(options.gpu_run).with_name("gpu-opt")), f"--compile=target={target}"]
     lowered = subprocess.check_output(command, input=text, text=True)
     sizes = re.findall(r"memref\.alloc\(\).* : memref<(\d+)xi8>", lowered)
     return lowered.count("hip.launch "), sum(map(int, sizes))

@@ -37,15 +37,14 @@ static Op *initial_store(const Value *value) {
   return begin && marker_loops(begin) && first->kind == OP_MATERIALIZE ? first : NULL;
 }
 
-/* The updates and loops that lead from the argument to `value`, last first, or else none. */
-static ValueList find_steps(Arena *arena, Value *value, const Value *argument) {
-  ValueList steps = {0};
+/* Whether only updates and loops lead from the argument to `value`. Lists them, last first. */
+static bool find_steps(Arena *arena, Value *value, const Value *argument, ValueList *steps) {
   while (value && !(defined_by(value, OP_TO_TENSOR) && op_operand(value->op, 0) == argument)) {
-    PUSH(arena, steps, value);
+    PUSH(arena, *steps, value);
     const Op *store = initial_store(value);
     value = store ? op_operand(store, 0) : updated_operand(value);
   }
-  return value ? steps : (ValueList){0};
+  return value;
 }
 
 static void take_step(Module *m, Value *step, Value *argument) {
@@ -72,10 +71,11 @@ void use_donations(Module *m, Op *function) {
       continue;
     if (!numbered++)
       number_ops(body);
-    ValueList steps = find_steps(&m->arena, op_operand(end, (int)result), argument);
+    ValueList steps = {0};
+    if (!find_steps(&m->arena, op_operand(end, (int)result), argument, &steps))
+      continue;
     for (size_t j = steps.count; j-- > 0;)
       take_step(m, steps.at[j], argument);
-    if (steps.count)
-      use_set(&end->operands[result], argument);
+    use_set(&end->operands[result], argument);
   }
 }

@@ -34,3 +34,6 @@ Leeway interpreter_leeway(const Interpreter *interpreter, const View *view);
 double interpreter_magnification(const Interpreter *interpreter, const View *view);
 /* The share of its elements that are not finite by definition, as for an attention's empty rows. */
 double interpreter_undefined(const Interpreter *interpreter, const View *view);
+
+/* Call this first. If it fails, leave by _exit: exit would wait for OpenBLAS's threads. */
+bool interpreter_claim_memory(Diag *diag);

@@ -51,6 +51,7 @@ int temporary_file(Diag *diag, Arena *arena, const char **path) {
 /* -1 sets errno. */
 static int file_in_memory(const char *name, const char *bytes, size_t length) {
   int file = memfd_create(name, MFD_CLOEXEC);
+  errno = file < 0 ? errno : EFBIG; /* A short write sets none. */
   if (file < 0 || pwrite(file, bytes, length, 0) == (ssize_t)length)
     return file;
   close(file);

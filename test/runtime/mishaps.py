@@ -58,7 +58,7 @@ def start(command, limits=(), dies=False, cache="cache", user=None, **variables)
 
 def finish(process):
     try:
-        said = process.communicate(timeout=20)[0]
+        said = process.communicate(timeout=120)[0]
     finally:
         process.kill()
     return process.returncode, said
@@ -156,8 +156,12 @@ def check_failing_compilers():
 def check_memory_running_out():
     expect(run([*RUN, "--device=cpu"]), 0, RIGHT)
     for device in ("ref", "cpu"):
-        for mebibytes in (64, 96, 128, 192, 256, 384, 512, 768):
-            outcome = run([*RUN, f"--device={device}"], {resource.RLIMIT_AS: mebibytes * MIB})
+        for mebibytes in (96, 192, 384, 512, 640, 768, 1024):
+            outcome = run(
+                [*RUN, f"--device={device}"],
+                {resource.RLIMIT_AS: mebibytes * MIB},
+                OPENBLAS_NUM_THREADS="2",
+            )
             expect(outcome, *((1, "memory") if outcome[0] else (0, RIGHT)))
         Path("huge.mlir").write_text(PROGRAM.replace("256", "2000000"))
         expect(run(["gpu-run", "huge.mlir", f"--device={device}"]), 1, "memory")

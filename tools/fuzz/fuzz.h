@@ -1,4 +1,4 @@
-/* A libFuzzer target for each reader of files. docs/architecture.md says how to run it. */
+/* A libFuzzer target for each reader of files. docs/testing.md says how to run it. */
 #pragma once
 
 #include "ir/ir.h"

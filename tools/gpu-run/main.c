@@ -1,8 +1,10 @@
 /* gpu-run: runs a function on a device, and saves, compares or times what it gives. */
+#include "interp/interpreter.h"
 #include "run.h"
 #include "support/file.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 static bool run_file(Run *run, DiagPrinter *printer) {
   Source source;
@@ -28,6 +30,8 @@ int main(int argc, char **argv) {
   Arena arena = tool_arena();
   DiagPrinter printer = diag_printer("gpu-run");
   Run run = {.diag = &printer.diag, .arena = &arena};
+  if (!interpreter_claim_memory(run.diag))
+    _exit(STATUS_ERROR);
   bool ok = settings_read(&run.settings, run.diag, &arena, argc, argv) &&
             (settings_answer(&run.settings, run.diag, &arena) ||
              (run.settings.self_test ? self_test(&run) : run_file(&run, &printer)));

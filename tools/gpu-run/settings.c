@@ -23,7 +23,7 @@ static const Option options[] = {
     {"trace", OPTION_VALUE, "FILE",
      "Time the launches as --bench does, and write a timeline for Perfetto"},
     {"tune", OPTION_VALUE, "FILE",
-     "Time the best few kernels for each gemm, and write the IR with the winners"},
+     "Time the best few kernels for each product, and write the IR with the winners"},
     {"compile-only", OPTION_OPTIONAL, "FOLDER",
      "Compile each kernel with hiprtc or NVRTC, and save it; needs no GPU"},
     {"version", OPTION_FLAG, NULL, "Show the version"},
