@@ -1,5 +1,11 @@
 #include "runtime/memory.h"
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(start, bytes)
+#endif
+
 enum {
   ALIGNMENT = 512,
   ARGUMENT_ALIGNMENT = 16, /* What kernels may assume. */
@@ -17,8 +23,14 @@ static void poison(const Memory *memory, size_t root) {
   const Root *about = &memory->frame->roots.at[root];
   const View *view = frame_view(memory->frame, about->value);
   char *start = memory->host[root];
-  memset(start - memory->guard_bytes, POISON, (size_t)memory->guard_bytes);
+  if (!root) /* Each later one follows the zone of the one before. */
+    memset(start - memory->guard_bytes, POISON, (size_t)memory->guard_bytes);
   memset(start + about->bytes, POISON, (size_t)(padded_bytes(memory, root) - about->bytes));
+  /* So that kernels which are built with AddressSanitizer may not even read them. */
+  if (!memory->device_block) {
+    ASAN_POISON_MEMORY_REGION(start - memory->guard_bytes, memory->guard_bytes);
+    ASAN_POISON_MEMORY_REGION(start + about->bytes, padded_bytes(memory, root) - about->bytes);
+  }
   Array elements = view_array(view, start);
   if (about->bytes - view_bytes(view) > MAX_POISONED_GAPS)
     array_set_bytes(&elements, POISON);
@@ -159,7 +171,8 @@ bool memory_check_faults(Memory *memory) {
   return memory_download(memory, root) && frame_check_faults(frame, memory->host[root]);
 }
 
-static bool find_unpoisoned(const char *root, int64_t begin, int64_t end, int64_t *byte) {
+__attribute__((no_sanitize_address)) static bool find_unpoisoned(const char *root, int64_t begin,
+                                                                 int64_t end, int64_t *byte) {
   for (*byte = begin; *byte < end; ++*byte)
     if ((unsigned char)root[*byte] != POISON)
       return true;
