@@ -193,7 +193,7 @@ const Plan *choose_depthwise_plan(const Depthwise *d) {
   }
   if (!apply_tuning(d->k, d->op, tuning, &plans))
     return NULL;
-  for (Plan *plan = plans.at; plan < plans.at + plans.count; plan++)
+  FOR_EACH (plan, plans)
     plan->cycles = estimate(d, plan);
   return best_plan(d->k, plans);
 }

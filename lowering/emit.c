@@ -13,7 +13,8 @@ static bool only_moves(const Op *op) {
          op->kind == OP_SLICE || op->kind == OP_REVERSE || op->kind == OP_COPY;
 }
 
-const Point *point_before(Kernel *k, const Op *op, const Point *point) {
+/* The point of operand 0 that a point of a movement op's result comes from. */
+static const Point *point_before(Kernel *k, const Op *op, const Point *point) {
   Algebra *a = k->algebra;
   Value *input = op_operand(op, 0);
   if (op_is_reshape(op))

@@ -77,7 +77,7 @@ bool trace_slice(Scope *s, Value *value, const Point *point, const Point *axes, 
   if (!lies_in_memory(value))
     return false;
   *address = trace_gathered(s, value, point);
-  for (const Start *start = s->starts.at; start < s->starts.at + s->starts.count; start++)
+  FOR_EACH (start, s->starts)
     for (size_t i = 0; i < axes->rank; i++)
       if (moves_with(s->k->algebra, start->place, axes->at[i]))
         return false;

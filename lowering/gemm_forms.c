@@ -186,12 +186,12 @@ const Point *find_forms(Kernel *k, Groups groups) {
   for (int i = 0; i < AXES; i++)
     axes[i] = index_variable(k->algebra, "", index_symbol(k->algebra, NULL, INT64_MAX, 1, NULL), 1);
   Tracer t = {k, scope_create(k, NULL, 1), point_create(k->algebra, axes, AXES)};
-  for (Group **group = groups.at; group < groups.at + groups.count; group++)
+  FOR_EACH (group, groups)
     if ((*group)->product->kind == OP_DOT_GENERAL)
       scope_bind(t.scope, (*group)->product->results, open_space(&t, *group, RESULT_SPACE),
                  (Code){""});
   scope_follow(t.scope);
-  for (Group **group = groups.at; group < groups.at + groups.count; group++)
+  FOR_EACH (group, groups)
     if ((*group)->product->kind == OP_DOT_GENERAL)
       find_form(&t, *group);
   return t.axes;

@@ -34,7 +34,7 @@ static bool lanes_agree(const Scope *s, Bounds bounds) {
 /* Without a sign, one comparison tests both ends. With no branch, loads are only predicated. */
 static const char *bounds_code(Scope *s, Bounds bounds) {
   Text code = {.arena = s->k->arena};
-  for (const Bound *bound = bounds.at; bound < bounds.at + bounds.count; bound++)
+  FOR_EACH (bound, bounds)
     text_printf(&code, "%s(%s(%s) < %" PRId64 ")", code.length ? " & " : "",
                 MAX(index_magnitude(bound->value), bound->end) > INT32_MAX ? "u64" : "u32",
                 index_code(s, bound->value).text, bound->end);

@@ -3,7 +3,7 @@
 /* Gives an axis to the start that the address depends on, such as a layer of stacked weights or the
  * expert that each batch picks. A second one stays in the offset, which is then refused. */
 static bool take_start(Scope *s, Address address, const Index **axis, const Index **size) {
-  for (const Start *start = s->starts.at; start < s->starts.at + s->starts.count; start++)
+  FOR_EACH (start, s->starts)
     if (index_depends_on(s->k->algebra, address.offset, start->variable) &&
         fits_int(start->choices)) {
       *axis = start->variable, *size = start->choices;

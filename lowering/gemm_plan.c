@@ -26,7 +26,7 @@ static double a_elements(const Gemm *g, const Extents *e) {
 
 Work gemm_work(const Gemm *g, const Plan *plan) {
   Work work = {0};
-  for (const Extents *e = g->extents.at; e < g->extents.at + g->extents.count; e++) {
+  FOR_EACH (e, g->extents) {
     double down = e->m / (plan->bm * plan->cluster.down), n = e->n * g->products;
     /* Groups of unknown size leave their last tile half full on average. */
     down = g->scheduler->cuts_rows ? fmax(down + 0.5, fmin(e->m, 1)) : ceil(down);
@@ -94,7 +94,7 @@ static const Plan *choose_plan(const Gemm *g) {
     add_splits(g, tilings.at[i], &plans);
   if (!apply_tuning(k, g->dots[0], gemm_tuning(g), &plans))
     return NULL;
-  for (Plan *plan = plans.at; plan < plans.at + plans.count; plan++)
+  FOR_EACH (plan, plans)
     plan->cycles =
         plan->kernel->estimate(g, plan) + (plan->split > 1 ? estimate_merge(g, plan->split) : 0);
   return best_plan(k, plans);

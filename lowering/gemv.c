@@ -10,7 +10,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 
 /* The blocks leave half of a processor's registers to the next launch, so that it can start early.
  */
@@ -46,7 +45,7 @@ static Gemm read_product(Kernel *k, Op *dot) {
 /* The longest run that suits every matrix, along the axis that suits the first. */
 static Reading common_reading(const Gemv *v) {
   Reading common = {0};
-  for (const Gemm *g = v->products.at; g < v->products.at + v->products.count; g++) {
+  FOR_EACH (g, v->products) {
     Reading own = choose_reading(g, g->b[0], g->n);
     common = common.run ? common : own;
     common.run = own.transposed == common.transposed ? MIN(common.run, own.run) : 1;
@@ -93,16 +92,14 @@ static void define_prefetch(const Gemv *v) {
   double rows = 0;
   for (size_t i = 0; i < v->products.count; i++)
     rows += typical_size(v->products.at[i].n);
-  for (const Gemm *g = v->products.at; g < v->products.at + v->products.count; g++) {
+  FOR_EACH (g, v->products) {
     Value *buffer = choose_feed(g, g->b[0], g->n).buffer;
     int64_t count = ints_product(g->b[0].value->type->shape);
     if (!target_starts_early(k->target) || !buffer || !buffer_is_dense(buffer->type) ||
         ints_product(buffer->type->shape) != count || buffer_alignment(buffer) < 16)
       continue;
-    int64_t bytes =
-        MIN(count * element_bytes(buffer->type->element),
-            (int64_t)((getenv("X_PREFETCH") ? atoi(getenv("X_PREFETCH")) << 20 : PREFETCH_BYTES) *
-                      typical_size(g->n) / rows));
+    int64_t bytes = MIN(count * element_bytes(buffer->type->element),
+                        (int64_t)(PREFETCH_BYTES * typical_size(g->n) / rows));
     text_printf(&s->before, "prefetch_together(%s, %" PRId64 ");\n",
                 kernel_parameter(k, buffer, READ), bytes / 16 * 16);
   }
@@ -207,9 +204,7 @@ bool lower_gemv(Kernel *k) {
   define_stage(&v);
   gemv_define_take(&v);
   const Gemm *g = v.products.at;
-  Value *room = host_apply(
-      k, OP_MULI, host_processors(k),
-      host_constant(k, getenv("X_BLOCKS") ? atoi(getenv("X_BLOCKS")) : BLOCKS_PER_PROCESSOR));
+  Value *room = host_apply(k, OP_MULI, host_processors(k), host_constant(k, BLOCKS_PER_PROCESSOR));
   return kernel_launch(
       k, (Launch){"gemv", "gemv", format(k->arena, "gemv 1x%d", plan->bn),
                   host_apply(k, OP_MINSI, host_constant(k, gemv_jobs(&v, v.team)), room),

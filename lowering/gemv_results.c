@@ -40,7 +40,7 @@ static void find_pieces(const Gemv *v, Share *share) {
 void gemv_find_shares(Gemv *v) {
   OpList stores = fusion_stores(v->k);
   mark_products(v);
-  for (Op **store = stores.at; store < stores.at + stores.count; store++) {
+  FOR_EACH (store, stores) {
     int64_t count = ints_product(computed_value(*store)->type->shape);
     if (count < 1 || !(*store)->number)
       kernel_fail(v->k, *store, "stores what follows no product; --compile regroups such ops");
@@ -157,7 +157,7 @@ void gemv_define_take(const Gemv *v) {
   Kernel *k = v->k;
   Scope *s = scope_create(k, NULL, 1);
   int64_t first = 0;
-  for (const Share *share = v->shares.at; share < v->shares.at + v->shares.count; share++) {
+  FOR_EACH (share, v->shares) {
     int64_t end = first + jobs_of(v, share, v->team);
     scope_nest(s,
                format(k->arena,

@@ -122,7 +122,7 @@ const Plan *best_plan(Kernel *k, Plans plans) {
   const Plan *taken = NULL;
   for (int number = 0; number <= MAX(k->lowering->alternative, 0); number++) {
     const Plan *best = plans.at;
-    for (Plan *plan = plans.at; plan < plans.at + plans.count; plan++) {
+    FOR_EACH (plan, plans) {
       if (taken && plan->kernel == taken->kernel && plan->bm == taken->bm && plan->bn == taken->bn)
         plan->cycles =
             tuning_of(k, plan) == tuning_of(k, taken) ? INFINITY : same_tile * plan->cycles;

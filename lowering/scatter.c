@@ -17,7 +17,7 @@ static bool needs_copy(const Op *op, const Op *store) {
 
 static void emit_copy(Scope *s, const Point *point, const Op *op) {
   OpList stores = fusion_stores(s->k);
-  for (Op **store = stores.at; store < stores.at + stores.count; store++)
+  FOR_EACH (store, stores)
     if (needs_copy(op, *store))
       emit_store(s, address_of(s->k, op_operand(*store, 1), point),
                  emit_stored(s, op_operand(op, op_operand(*store, 0)->index), point), NULL);

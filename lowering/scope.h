@@ -111,8 +111,6 @@ void emit_followed_stores(Scope *s, OpList stores, const char *condition, bool r
 
 /* The value, and its point, that ops which only move elements take this one from. */
 Value *follow_moves(Scope *s, Value *value, const Point **point);
-/* The point of operand 0 that a point of a movement op's result comes from. */
-const Point *point_before(Kernel *k, const Op *op, const Point *point);
 
 /* How closely a value must be computed. */
 typedef enum Need {

@@ -47,7 +47,8 @@ static bool box_row(Kernel *k, const Boxed *boxed, size_t row, Boxed *own) {
       k, own, empty ? index_constant(k->algebra, 0) : table_index_in(k, boxed->table_offset, row));
 }
 
-bool box_strides(Kernel *k, Boxed *boxed, const Index *offset) {
+/* Completes the rest of `boxed`, and returns whether TMA can reach it. */
+static bool box_strides(Kernel *k, Boxed *boxed, const Index *offset) {
   if (!k->table)
     return box_plain(k, boxed, offset);
   boxed->table_offset = offset;

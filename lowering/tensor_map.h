@@ -15,9 +15,8 @@ typedef struct Boxed {
   const Index *table_offset; /* In a kernel with a table, whose rows each have their own offset. */
 } Boxed;
 
-/* Completes the rest of `boxed`, and returns whether TMA can reach it. */
-bool box_strides(Kernel *k, Boxed *boxed, const Index *offset);
-/* The same for an address, whose variables `axes` count up to `sizes`. */
+/* Completes `boxed` for an address, whose variables `axes` count up to `sizes`, and returns whether
+ * TMA can reach it. */
 bool box_address(Kernel *k, Address address, const Point *axes, const Point *sizes,
                  int first_broadcast, Boxed *boxed);
 

@@ -52,7 +52,7 @@ static void assume_countable(Lowering *lowering, Assumptions assumptions, Value 
   size_t count = find_symbols(lowering, value, dimensions, symbols, &room);
   for (size_t i = 0; i < count; i++) {
     double share = floor(pow(room, i + 1 < count ? 0.4 : 1));
-    for (Assumption *a = assumptions.at; a < assumptions.at + assumptions.count; a++)
+    FOR_EACH (a, assumptions)
       if (a->size == symbols[i])
         a->highest = MAX(MIN(a->highest, (int64_t)share), a->unit);
     room /= fmax(share, 1);

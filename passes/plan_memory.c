@@ -171,7 +171,7 @@ static void share_symbolic(Arena *arena, Temporaries list) {
     deaths[i] = &list.at[i];
   qsort(deaths, list.count, sizeof *deaths, compare_lasts);
   Map spares = {0};
-  for (Temporary *t = list.at; t < list.at + list.count; t++) {
+  FOR_EACH (t, list) {
     for (; (*deaths)->life.last < t->life.first; deaths++) {
       void **slot = spares_like(arena, &spares, (*deaths)->alloc);
       *slot = arena_copy(arena, &(Spare){(*deaths)->alloc, *slot}, sizeof(Spare));

@@ -60,8 +60,6 @@ int convolution_output_port(const Op *op);
 
 /* Those of an mhlo.convolution with this window, and with the precision and tuning of `op`. */
 const Attr *convolution_attrs(Module *m, const Op *op, const Convolution *convolution);
-/* The shape of its result, for these operands. */
-Ints convolution_shape(Module *m, const Convolution *convolution, Ints input, Ints filter);
 
 /* The `backend_config` of an lmhlo_gpu op on these two inputs and this output. */
 const Attr *convolution_config(Module *m, const Type *first, const Type *second,

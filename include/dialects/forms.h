@@ -14,8 +14,6 @@ void build_value_form(Builder *b, const Op *op);
 bool op_is_shorthand(const Op *op);
 /* Replaces a named value op by its decomposition. */
 void decompose_op(Module *m, Op *op);
-/* The same for each such op inside `root`, and each mhlo.fusion by its contents. */
-void decompose_within(Module *m, Op *root);
 
 /* Makes each buffer op of `function` a fusion of its own, and leaves only plain ops in fusions. */
 void wrap_in_fusions(Module *m, Op *function);

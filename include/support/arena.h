@@ -41,6 +41,11 @@ void arena_rewind(Arena *arena, const Arena *mark);
     size_t count, capacity;                            \
   }
 
+/* A pointer to each item in turn. An empty list has no address to add to. */
+#define FOR_EACH(item, list)                                                                    \
+  for (__typeof__(*(list).at) *(item) = (list).at; (item) && (item) < (list).at + (list).count; \
+       (item)++)
+
 #define PUSH(arena, list, ...)                                                  \
   do {                                                                          \
     __typeof__(*(list).at) pushed = (__VA_ARGS__);                              \

@@ -38,6 +38,3 @@ typedef struct Record {
 
 /* The map's one copy of both, with a NUL after the tail. The map holds one kind of struct alone. */
 const void *map_intern_record(Arena *arena, Map *map, Record record);
-
-/* Empties the map and gives back its table. */
-void map_clear(Arena *arena, Map *map);

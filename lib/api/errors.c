@@ -38,7 +38,8 @@ static _Thread_local jmp_buf way_out; /* An arena's handler takes no context. */
 
 static void give_up(size_t bytes) { longjmp(way_out, 1); }
 
-Arena collector_arena(void) { return (Arena){.exhausted = give_up}; }
+/* An arena that, when memory runs out, ends the `collect` under way on this thread. */
+static Arena collector_arena(void) { return (Arena){.exhausted = give_up}; }
 
 Collector collector_create(void) { return (Collector){{append}, collector_arena()}; }
 

@@ -11,8 +11,6 @@ typedef struct Collector {
 } Collector;
 
 Collector collector_create(void);
-/* An arena that, when memory runs out, ends the `collect` under way on this thread. */
-Arena collector_arena(void);
 
 /* Runs `step`. If that fails, gives all that it reported. */
 GpuirError *collect(Collector *collector, bool (*step)(void *context), void *context);

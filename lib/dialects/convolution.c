@@ -110,15 +110,6 @@ const Attr *convolution_attrs(Module *m, const Op *op, const Convolution *c) {
   return attrs;
 }
 
-Ints convolution_shape(Module *m, const Convolution *c, Ints input, Ints filter) {
-  int64_t shape[MAX_SPATIAL_AXES + 2], batch = input.at[c->input_batch];
-  shape[c->output_batch] = batch == DYNAMIC ? DYNAMIC : batch / c->batch_groups;
-  shape[c->output_feature] = filter.at[c->filter_output];
-  for (int i = 0; i < c->axis_count; i++)
-    shape[c->axes[i].output] = c->axes[i].output_size;
-  return ints_intern(m, (Ints){shape, input.count});
-}
-
 static bool check_role(ShapeCheck *check, const Op *op, size_t which, size_t axes) {
   Module *m = check->m;
   Role role = role_of(op, which);

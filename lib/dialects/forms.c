@@ -138,7 +138,9 @@ void decompose_op(Module *m, Op *op) {
   op_erase(op);
 }
 
-void decompose_within(Module *m, Op *root) {
+/* Replaces each named op inside `root` by its decomposition, and each mhlo.fusion by its contents.
+ */
+static void decompose_within(Module *m, Op *root) {
   FOR_EACH_OP_SAFELY (op, op_body(root)) {
     if (op->kind == OP_FUSION || op->kind == OP_VALUE_FUSION)
       decompose_within(m, op);

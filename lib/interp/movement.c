@@ -46,7 +46,7 @@ static void concatenate(Ports ports, Array to) {
 static Array reverse(Ports ports) {
   Ints dimensions = op_list(ports.m, ports.op, "dimensions");
   Array from = *ports.at;
-  for (const int64_t *i = dimensions.at; i < dimensions.at + dimensions.count; i++) {
+  FOR_EACH (i, dimensions) {
     from.data += (from.sizes[*i] - 1) * from.steps[*i];
     from.steps[*i] = -from.steps[*i];
   }

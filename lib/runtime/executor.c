@@ -117,7 +117,7 @@ static bool load_missing(const Executable *executable, const Target *target, Map
   CompileOptions options = {device->toolchain, device_architecture(device, target)};
   if (!compile_kernels(executable->frame->m->diag, scratch, options, images.at, images.count))
     return false;
-  for (KernelImage *image = images.at; image < images.at + images.count; image++) {
+  FOR_EACH (image, images) {
     Kernel *kernel;
     if (!device->ops->load(device, image, &kernel))
       return false;

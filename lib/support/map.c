@@ -161,9 +161,3 @@ const void *map_intern_record(Arena *arena, Map *map, Record record) {
   }
   return entry->value;
 }
-
-void map_clear(Arena *arena, Map *map) {
-  arena_free(arena, map->slots, map->capacity * sizeof(MapSlot));
-  arena_free(arena, map->entries, room(map->capacity) * sizeof(MapEntry));
-  *map = (Map){0};
-}

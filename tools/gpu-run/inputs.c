@@ -253,7 +253,7 @@ bool inputs_bind(Run *run) {
   run->inputs = NEW(run->arena, Input, argument_count(run));
   run->given = NEW(run->arena, Given, argument_count(run));
   Arguments arguments = run->settings.arguments;
-  for (const Argument *a = arguments.at; a < arguments.at + arguments.count; a++)
+  FOR_EACH (a, arguments)
     if (a->option && string_is(a->option->name, "input") && !give(run, a->value))
       return false;
   Frame *frame = run->reference.function ? &run->reference_frame : &run->lowered_frame;

@@ -113,7 +113,7 @@ static double mean_seconds(const Trial *trial) {
 
 static const Trial *find_winner(const Site *site) {
   const Trial *best = &site->model;
-  for (const Trial *t = site->trials.at; t < site->trials.at + site->trials.count; t++) {
+  FOR_EACH (t, site->trials) {
     bool wins = t->fusions == site->model.fusions && mean_seconds(t) < mean_seconds(best);
     for (int round = 0; round < ROUNDS; round++)
       wins &= t->seconds[round] < (1 - noise) * site->model.seconds[round];
@@ -133,7 +133,7 @@ static void print_site(const Run *run, const Site *site) {
            site->model.fusions > 1 ? format(run->arena, ", in %d uses", site->model.fusions) : "",
            "microseconds", "speed");
   print_trial(run, site, &site->model);
-  for (const Trial *t = site->trials.at; t < site->trials.at + site->trials.count; t++)
+  FOR_EACH (t, site->trials)
     if (t->fusions == site->model.fusions && t->tuning != site->model.tuning)
       print_trial(run, site, t);
 }
