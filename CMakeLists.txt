@@ -113,7 +113,9 @@ set_target_properties(multiply PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BIN
 find_library(CMOCKA cmocka)
 if(CMOCKA)
   file(GLOB unit_sources CONFIGURE_DEPENDS test/unit/*.c)
-  # A test builds this itself. The target only tells the linter how.
+  # Tests build these themselves. The targets only tell the linter how.
+  add_library(first-release OBJECT EXCLUDE_FROM_ALL test/promises/Inputs/first_release.c)
+  target_include_directories(first-release PRIVATE include)
   add_library(stand-in-gpu OBJECT EXCLUDE_FROM_ALL test/Inputs/stand_in_gpu.c)
   target_compile_options(stand-in-gpu PRIVATE -Wno-missing-prototypes)
   add_executable(unit-tests ${unit_sources})

@@ -109,7 +109,7 @@ static void join_maker(Graph *g, Node *product, Value *vector) {
     while (source->op && op_is_reshape(source->op))
       source = op_operand(source->op, 0);
     int size = product->cluster->size;
-    if (source == vector && bytes <= MOST_REPEATED_BYTES)
+    if (input->op && source == vector && bytes <= MOST_REPEATED_BYTES)
       join(g, product, (NodeList){&(Node *){node_of(g, input->op)}, 1});
     i = product->cluster->size > size ? 0 : i + 1;
   }

@@ -48,9 +48,11 @@ DEVICE float widen(Float8<MANTISSA, BIAS, SPECIALS> x) {
 template <class From> DEVICE Run<float, 2> widen_pair(From low, From high) {
 #ifdef NATIVE_FP8
   if constexpr (is_same<From, NATIVE_FP8>)
-    return bit_cast<Run<float, 2>>(__builtin_amdgcn_cvt_pk_f32_fp8(low.bits | high.bits << 8, false));
+    return bit_cast<Run<float, 2>>(
+        __builtin_amdgcn_cvt_pk_f32_fp8(low.bits | high.bits << 8, false));
   if constexpr (is_same<From, NATIVE_BF8>)
-    return bit_cast<Run<float, 2>>(__builtin_amdgcn_cvt_pk_f32_bf8(low.bits | high.bits << 8, false));
+    return bit_cast<Run<float, 2>>(
+        __builtin_amdgcn_cvt_pk_f32_bf8(low.bits | high.bits << 8, false));
 #endif
   return {widen(low), widen(high)};
 }
