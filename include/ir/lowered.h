@@ -44,5 +44,7 @@ static inline bool target_is_nvidia(const Target *target) { return target->famil
 /* Whether a launch can start while the one before it ends. */
 bool target_starts_early(const Target *target);
 
+/* NULL if there is none. */
+const Target *target_named(const char *name);
 /* Reports a name that is unknown, with those that are known. */
 const Target *target_find(Module *m, Loc loc, const char *name);

@@ -10,7 +10,12 @@ enum { MAX_FILE_BYTES = 2000 << 20 };
 /* "-" is standard input. */
 bool file_read(Diag *diag, const char *path, Text *contents);
 
-/* Reads a text file, less any UTF-8 byte-order mark. */
+/* Of the UTF-8 byte-order mark that the text starts with, or 0. */
+static inline size_t byte_order_mark_length(const char *text, size_t length) {
+  return length >= 3 && memcmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
+}
+
+/* Reads a text file, less any such mark. */
 bool source_read(Diag *diag, Arena *arena, const char *path, Source *source);
 
 /* Bytes go to a temporary file, which takes the path's place only when all is well. What cannot be

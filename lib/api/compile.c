@@ -20,13 +20,12 @@ static bool parse(void *context) {
 }
 
 GpuirError *gpuir_parse(const char *text, size_t length, const char *name, GpuirModule **module) {
-  static const char byte_order_mark[] = "\xEF\xBB\xBF";
   if (!module || (!text && length))
     return error_of("error: gpuir_parse needs text, and a place for the module");
   *module = NULL;
   if (length > MAX_FILE_BYTES)
     return error_of("error: the text is longer than the limit of 2000 MiB");
-  size_t skipped = length >= 3 && memcmp(text, byte_order_mark, 3) == 0 ? 3 : 0;
+  size_t skipped = byte_order_mark_length(text, length);
   length -= skipped;
   char *data = calloc(1, length + 1);
   if (data && length)

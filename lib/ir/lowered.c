@@ -46,10 +46,17 @@ bool target_starts_early(const Target *target) {
   return target_is_nvidia(target) && strtol(target->name + strlen("sm_"), NULL, 10) >= 90;
 }
 
-const Target *target_find(Module *m, Loc loc, const char *name) {
+const Target *target_named(const char *name) {
   for (size_t i = 0; targets[i].name; i++)
     if (string_is(targets[i].name, name))
       return &targets[i];
+  return NULL;
+}
+
+const Target *target_find(Module *m, Loc loc, const char *name) {
+  const Target *target = target_named(name);
+  if (target)
+    return target;
   Text known = {.arena = &m->arena};
   for (size_t i = 0; targets[i].name; i++)
     text_printf(&known, "%s%s", i ? ", " : "", targets[i].name);

@@ -4,13 +4,6 @@
 
 #include <stdlib.h>
 
-static const Target *amd_target(const char *name) {
-  for (const Target *target = targets; target->name; target++)
-    if (string_is(target->name, name))
-      return target;
-  return NULL;
-}
-
 static int start_hip(Gpu *gpu, int index) {
   HipProperties properties = {0};
   int error = gpu->driver.device_properties(&properties, index);
@@ -18,7 +11,7 @@ static int start_hip(Gpu *gpu, int index) {
   gpu->device.target = string_copy(gpu->device.arena, properties.architecture,
                                    strcspn(properties.architecture, ":"));
   /* On RDNA, HIP counts pairs of the compute units that we count. */
-  const Target *target = amd_target(gpu->device.target);
+  const Target *target = target_named(gpu->device.target);
   gpu->device.processors = properties.processors * (target && target->wave == 32 ? 2 : 1);
   return error;
 }
@@ -162,7 +155,7 @@ Device *cuda_open(Diag *diag, Arena *arena, int ordinal, const char **why) {
 }
 
 const char *device_unsupported(const Device *device) {
-  if (device->toolchain != HIPRTC || amd_target(device->target))
+  if (device->toolchain != HIPRTC || target_named(device->target))
     return NULL;
   Text known = {.arena = device->arena};
   for (const Target *target = targets; target->name; target++)

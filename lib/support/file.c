@@ -41,7 +41,7 @@ bool source_read(Diag *diag, Arena *arena, const char *path, Source *source) {
   Text text = {.arena = arena};
   if (!file_read(diag, path, &text))
     return false;
-  size_t mark = starts_with(text.data, "\xEF\xBB\xBF") ? 3 : 0;
+  size_t mark = byte_order_mark_length(text.data, text.length);
   *source = (Source){string_is(path, "-") ? "<stdin>" : path, text.data + mark, text.length - mark};
   return true;
 }
