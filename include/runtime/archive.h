@@ -8,6 +8,7 @@ typedef struct Member {
   int64_t offset, bytes; /* Within the file. A compressed member has no offset. */
   uint64_t zip_position[2];
   bool compressed;
+  uint32_t checksum; /* Only in .npz. */
   const char *dtype; /* Only in .safetensors, as is the shape. */
   Ints shape;
 } Member;

@@ -10,8 +10,8 @@ typedef struct Npy {
   const char *path;
   FILE *stream;
   long data_offset;
-  bool consumed;
-  char kind; /* As NumPy spells it: f, i, u, b, c or V. */
+  bool consumed; /* The stream has left `data_offset`. */
+  char kind;     /* As NumPy spells it: f, i, u, b, c or V. */
   int64_t element_bytes;
   bool big_endian, fortran_order;
   Ints shape;
@@ -24,6 +24,10 @@ bool npy_open(Npy *npy, Diag *diag, Arena *arena, const char *path);
 /* The same where the stream is open at `offset`, and the file takes `bytes` from there. */
 bool npy_read_header(Npy *npy, Arena *arena, int64_t offset, int64_t bytes);
 void npy_close(Npy *npy);
+
+/* Both are false. The first says why a read fell short; EBADMSG stands for the second. */
+bool npy_report_short(const Npy *npy);
+bool npy_report_damaged(const Npy *npy);
 
 static inline int64_t npy_bytes(const Npy *npy) {
   return saturating_multiply(ints_product(npy->shape), npy->element_bytes);

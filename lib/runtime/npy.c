@@ -75,10 +75,16 @@ static bool read_type(Npy *npy, const char *type) {
          npy->element_bytes > 0 && npy->element_bytes <= 32;
 }
 
-static bool report_short(const Npy *npy) {
-  return ferror(npy->stream)
-             ? diag_error(npy->diag, NOWHERE, "cannot read '%s': %s", npy->path, strerror(errno))
-             : diag_error(npy->diag, NOWHERE, "'%s' is truncated", npy->path);
+bool npy_report_damaged(const Npy *npy) {
+  return diag_error(npy->diag, NOWHERE, "'%s' is damaged: it fails its checksum", npy->path);
+}
+
+bool npy_report_short(const Npy *npy) {
+  if (!ferror(npy->stream))
+    return diag_error(npy->diag, NOWHERE, "'%s' is truncated", npy->path);
+  return errno == EBADMSG
+             ? npy_report_damaged(npy)
+             : diag_error(npy->diag, NOWHERE, "cannot read '%s': %s", npy->path, strerror(errno));
 }
 
 static bool check_length(const Npy *npy, Arena *arena, int64_t room) {
@@ -104,7 +110,7 @@ bool npy_read_header(Npy *npy, Arena *arena, int64_t offset, int64_t bytes) {
   if (memcmp(start, magic, MIN(length, MAGIC_BYTES)) != 0)
     return diag_error(diag, NOWHERE, "'%s' is not a .npy file; write one with numpy.save", path);
   if (length < sizeof start)
-    return report_short(npy);
+    return npy_report_short(npy);
   int version = start[MAGIC_BYTES];
   if (version < 1 || version > 3)
     return diag_error(diag, NOWHERE, "'%s' is a .npy file of version %d; expected 1 to 3", path,
@@ -112,11 +118,11 @@ bool npy_read_header(Npy *npy, Arena *arena, int64_t offset, int64_t bytes) {
   uint32_t header_bytes = 0;
   size_t width = version == 1 ? 2 : 4;
   if (!fread(&header_bytes, width, 1, npy->stream))
-    return report_short(npy);
+    return npy_report_short(npy);
   header_bytes = MIN(header_bytes, MAX_HEADER_BYTES);
   char *header = arena_alloc(arena, header_bytes + 1);
   if (fread(header, 1, header_bytes, npy->stream) < header_bytes)
-    return report_short(npy);
+    return npy_report_short(npy);
   npy->data_offset = offset + (long)(sizeof start + width + header_bytes);
   const char *type = NULL;
   if (header_bytes == MAX_HEADER_BYTES || !read_header(npy, arena, header, &type))
@@ -217,7 +223,7 @@ bool npy_visit(Npy *npy, const Array *array, void *context,
       Array piece = piece_of(&rows, array->element, first);
       Array from_file = array_dense(array->element, buffer, array_shape(&piece));
       if (!fread(buffer, (size_t)(piece.sizes[0] * bytes), 1, npy->stream))
-        return report_short(npy);
+        return npy_report_short(npy);
       if (npy->big_endian)
         swap_bytes(buffer, piece.sizes[0] * bytes, npy->kind == 'c' ? bytes / 2 : bytes);
       visit(context, &piece, &from_file);

@@ -22,7 +22,8 @@ static bool add_member(Archive *archive, unzFile zip, int64_t file_bytes) {
                    info.compression_method ? 0 : (int64_t)unzGetCurrentFileZStreamPos64(zip),
                    (int64_t)info.uncompressed_size,
                    {position.pos_in_zip_directory, position.num_of_file},
-                   info.compression_method != 0};
+                   info.compression_method != 0,
+                   (uint32_t)info.crc};
   PUSH(archive->arena, archive->members, member);
   unzCloseCurrentFile(zip);
   return member.bytes >= 0 && member.offset >= 0 &&
@@ -92,10 +93,25 @@ static FILE *open_inflated(const Archive *archive, const Member *member) {
   return NULL;
 }
 
+/* A stored member is read or mapped where it lies, so minizip never sees its bytes. */
+static bool check_stored(const Member *member, Npy *npy) {
+  unsigned char piece[64 << 10];
+  uLong checksum = 0;
+  npy->consumed = true;
+  bool ok = fseek(npy->stream, member->offset, SEEK_SET) == 0;
+  for (int64_t left = member->bytes; ok && left > 0; left -= (int64_t)sizeof piece) {
+    size_t length = MIN((size_t)left, sizeof piece);
+    ok = fread(piece, length, 1, npy->stream);
+    checksum = crc32_z(checksum, piece, length);
+  }
+  return ok ? checksum == member->checksum || npy_report_damaged(npy) : npy_report_short(npy);
+}
+
 bool npz_open(const Archive *archive, const Member *member, Npy *npy) {
   if (member->compressed && !(npy->stream = open_inflated(archive, member)))
     return diag_error(npy->diag, NOWHERE, "cannot open '%s'", npy->path);
-  return npy_read_header(npy, archive->arena, member->offset, member->bytes);
+  return npy_read_header(npy, archive->arena, member->offset, member->bytes) &&
+         (member->compressed || check_stored(member, npy));
 }
 
 static ssize_t store_some(void *zip, const char *from, size_t bytes) {

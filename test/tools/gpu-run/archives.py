@@ -106,3 +106,12 @@ for path in "0=large.npy", "large.npz", "large_packed.npz", "large.safetensors":
     gpu_run(
         NEGATE, "--device=cpu", f"--input={path}", "--expect=negated.npz", "--rtol=0", "--atol=0"
     )
+
+# One bit is wrong, near the end of the elements.
+for path in "large.npz", "large_packed.npz":
+    damaged = bytearray(Path(path).read_bytes())
+    damaged[-1000] ^= 1
+    Path("damaged.npz").write_bytes(damaged)
+    for flag in "--input=damaged.npz", "--expect=damaged.npz":
+        printed = gpu_run(NEGATE, "--device=ref", flag, status=1)
+        assert "'damaged.npz:arr_0' is damaged: it fails its checksum" in printed, printed
