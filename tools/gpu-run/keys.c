@@ -69,7 +69,7 @@ bool keys_find_arguments(const Keys *keys, const Op *function, const Member **me
         (words[i] && map_get(&whole, words[i], strlen(words[i])) == function &&
          !find(keys, words[i], &members[i])) ||
         (map_get(&inner, shorter, strlen(shorter)) == function &&
-         !find(keys, shorter, &members[i])))
+         !map_get(&whole, shorter, strlen(shorter)) && !find(keys, shorter, &members[i])))
       return false;
   }
   return true;

@@ -61,6 +61,15 @@ np.savez_compressed("packed.npz", out0=w * x, out1=b)
 run("named.npz", expect="packed.npz")
 
 refuse("weights.safetensors", "argument 2, x (f32) is read, but has no input")
+# A key that is one argument's whole name is not also the rest of another's.
+SHADOWED = """
+func.func @main(%a: tensor<f32> loc("p['ema']['w']"), %b: tensor<f32> loc("ema['w']"))
+    -> (tensor<f32>, tensor<f32>) {
+  return %a, %b : tensor<f32>, tensor<f32>
+}"""
+np.savez("ema.npz", **{"ema.w": x})
+printed = gpu_run(SHADOWED, "--device=ref", "--input=ema.npz", status=1)
+assert "argument 0, p['ema']['w'] (f32) is read, but has no input" in printed, printed
 np.savez("other.npz", y=x)
 refuse("other.npz", "holds no argument of @main; its keys must be like arg0 or p['dense'][0]['w']")
 np.savez("twice.npz", **{"p.b": b, "p/b": b})
