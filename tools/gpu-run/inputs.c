@@ -51,17 +51,23 @@ static bool offer_folder(Run *run, const char *path) {
   if (!S_ISDIR(status.st_mode))
     return diag_error(run->diag, NOWHERE,
                       "--input expects a folder of argN.npy, a .npz or a .safetensors, and '%s' is "
-                      "none; give one .npy "
-                      "file with its argument's number, as in --input=0=%s",
+                      "none; give one .npy file with its argument's number, as in --input=0=%s",
                       path, path);
+  bool any = false;
   for (size_t i = 0; i < argument_count(run); i++) {
     const char *file = format(run->arena, "%s/arg%zu.npy", path, i);
     if ((lstat(file, &status) == 0 || errno != ENOENT) &&
         !argument_is_temporary(described(run), i)) {
       run->inputs[i].offered = file;
       run->inputs[i].member = NULL;
+      any = true;
     }
   }
+  /* Without random inputs, each one that is missing is an error. */
+  if (!any && argument_count(run) && run->settings.random)
+    diag_report(run->diag, SEVERITY_WARNING, NOWHERE,
+                "'%s' holds no argument of @%s; its files must be like arg0.npy", path,
+                symbol_name(run->function));
   return true;
 }
 

@@ -37,6 +37,11 @@ assert_array_equal(outputs["arg2"], x + 1)
 first, again, other = (evaluate(ADD, [x], REF, f"--random-inputs={n}")["arg2"] for n in (1, 1, 2))
 assert (first == again).all() and (first != other).all() and (first != x).all()
 
+Path("weights").mkdir()
+np.save("weights/w.npy", x)
+printed = gpu_run(ADD, REF, "--input=0=x.npy", "--input=weights", "--random-inputs")
+assert "warning: 'weights' holds no argument of @main" in printed, printed
+
 refused(ADD, "argument 0 is ?x3xf32, and its sizes follow from no other input")
 refused(ADD, "argument 1 (2x3xf32) is read, but has no input", "--input=0=x.npy")
 refused(
