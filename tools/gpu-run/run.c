@@ -45,14 +45,33 @@ static bool execute(Run *run, Memory *memory) {
          (memory_check_faults(memory) || inputs_were_refused(run)) && outputs_download(run, memory);
 }
 
+static bool compare_and_save(Run *run, const Memory *memory) {
+  return (!run->settings.expect || expect_outputs(run, memory)) &&
+         (!run->settings.output || outputs_save(run, memory));
+}
+
+/* Files belong to the seed's ordinary inputs, so they get a run of their own where --verify has
+ * drawn others. */
+static bool execute_for_files(Run *run) {
+  RandomRange redrawn = run->range;
+  run->range = (RandomRange){0};
+  Memory memory = {0};
+  bool ok = execute(run, &memory) && compare_and_save(run, &memory);
+  memory_destroy(&memory);
+  run->range = redrawn;
+  return ok;
+}
+
 static bool execute_and_report(Run *run) {
   const Settings *s = &run->settings;
   Verifier verifier = {0};
   Memory memory = {0};
   trace_phase(run, "read inputs, run once and report");
-  bool ok = (!s->verify || verifier_start(&verifier, run)) && execute(run, &memory) &&
-            (!s->expect || expect_outputs(run, &memory)) &&
-            (!s->output || outputs_save(run, &memory));
+  bool ok = !s->verify || verifier_start(&verifier, run);
+  if ((s->expect || s->output) && (run->range.positive || run->range.halvings))
+    ok = ok && execute_for_files(run) && execute(run, &memory);
+  else
+    ok = ok && execute(run, &memory) && compare_and_save(run, &memory);
   if (ok && !s->output && !s->json && !s->self_test)
     outputs_print(run, &memory);
   fflush(stdout);

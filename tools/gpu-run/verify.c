@@ -56,10 +56,10 @@ static bool is_too_steep(const Verifier *verifier, const Run *run) {
 }
 
 /* Projections with weights of variance 1 give scores in the hundreds, whose rounding decides the
- * softmax. Outputs that go to or come from files belong to the seed's ordinary inputs, though. */
+ * softmax. */
 static bool flatten_softmax(Verifier *verifier, Run *run) {
   const char *name;
-  if (run->settings.output || run->settings.expect || !is_too_steep(verifier, run))
+  if (!is_too_steep(verifier, run))
     return true;
   while (run->range.halvings < MOST_HALVINGS) {
     run->range.halvings++;

@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+import tempfile
 
 from arrays import gpu_run
 
@@ -62,6 +63,11 @@ func.func @main(%x: memref<64xf32>, %y: memref<64xf32>) {
 }"""
 printed = gpu_run(LOG.replace("NAME", "add"), "--device=ref", "--verify")
 assert "verified" in printed and "nan" not in printed, printed
+# Files belong to the seed's ordinary inputs, though.
+with tempfile.TemporaryDirectory() as folder:
+    for saving, expecting in ([], ["--verify"]), (["--verify"], []):
+        gpu_run(LOG.replace("NAME", "add"), "--device=ref", f"--output={folder}", *saving)
+        gpu_run(LOG.replace("NAME", "add"), "--device=ref", f"--expect={folder}", *expecting)
 printed = gpu_run(LOG.replace("NAME", "subtract"), "--device=ref", "--verify", status=1)
 assert "100% of the reference for argument 1 is not finite" in printed, printed
 gpu_run(LOG.replace("NAME", "subtract"), "--device=ref", "--verify", "--input=0=dense<1.0>")
