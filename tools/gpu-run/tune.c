@@ -48,15 +48,19 @@ static bool annotate(Run *run, const Sites *sites, Source *source) {
 }
 
 bool tune(Run *run, Source *source) {
-  /* A file that cannot be written should not cost a search first. */
+  /* A file that cannot be written should not cost a search first, and a search that is interrupted
+   * should leave no temporary file. A pipe stays open, or its reader would stop. */
   OutputFile file;
   if (!output_open(run->diag, run->arena, run->settings.tune, &file))
     return false;
+  if (file.temporary)
+    output_discard(&file);
   Sites sites = sites_find(run);
   if (!sites.all.count)
     diag_report(run->diag, SEVERITY_WARNING, NOWHERE, "@%s has no product to tune",
                 symbol_name(run->function));
-  if ((sites.all.count && !search(run, &sites)) || !annotate(run, &sites, source)) {
+  if ((sites.all.count && !search(run, &sites)) || !annotate(run, &sites, source) ||
+      (!file.stream && !output_open(run->diag, run->arena, run->settings.tune, &file))) {
     output_discard(&file);
     return false;
   }

@@ -119,3 +119,8 @@ func.func @no_product(%x: !x) -> !x {
 // RUN: cp %t/once.mlir %t/out/program.mlir
 // RUN: env CXX=false not gpu-run %s --device=cpu --tune=%t/out/program.mlir
 // RUN: diff %t/once.mlir %t/out/program.mlir && ls %t/out | count 1
+
+// No temporary file exists during the search, so an interruption leaves none.
+// RUN: echo 'ls %t/out > %t/seen; false' > %t/compiler.sh
+// RUN: env CXX='sh %t/compiler.sh' not gpu-run %s --entry=small --device=cpu --tune=%t/out/program.mlir
+// RUN: count 1 < %t/seen
