@@ -1,5 +1,6 @@
 """Calls on NumPy arrays. The other runners also take host arrays and Python numbers from here."""
 
+import contextlib
 from collections.abc import Sequence
 from typing import Any
 
@@ -34,11 +35,13 @@ def as_array(program: Program, index: int, value: Any) -> Array:
         )
     holds = ("complex", "float", "int", "bool")
     count = 1 + isinstance(value, int | float) + isinstance(value, int) + isinstance(value, bool)
-    try:
-        if any(word in port.dtype for word in holds[:count]):
+    fits = any(word in port.dtype for word in holds[:count])
+    if fits and "int" in port.dtype:  # NumPy 1 would wrap it around.
+        limits = np.iinfo(port.dtype)
+        fits = limits.min <= value.real <= limits.max
+    if fits:
+        with contextlib.suppress(OverflowError):
             return np.asarray(value, dtype_named(port.dtype))
-    except OverflowError:
-        pass
     raise _native.Error(f"argument {index} is of type {port.dtype}, which cannot hold {value}")
 
 

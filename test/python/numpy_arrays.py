@@ -96,8 +96,14 @@ def check_donation():
     results = build(programs.SHUFFLE)(a, b, c)
     assert all(result is argument for result, argument in zip(results, (a, b, c), strict=True))
     assert_array_equal([a, b, c], [x[1], x[0], x[2, ::-1]])
-    with raises(gpuir.Error, "argument 2 is of type int32, which cannot hold 0.5"):
-        build(programs.UPDATE)(x.copy(), x[:1], 0.5)
+
+
+def check_numbers():
+    f = build(programs.UPDATE)
+    for number in 0.5, 2**32 + 1, -(2**31) - 1:
+        with raises(gpuir.Error, f"argument 2 is of type int32, which cannot hold {number}"):
+            f(x.copy(), x[:1], number)
+    assert_array_equal(f(x.copy(), x[:1], 2**31 - 1), x[[0, 1, 2, 0]])
 
 
 def check_symbolic_sizes():
