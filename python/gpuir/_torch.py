@@ -35,6 +35,11 @@ class TorchRunner:
         if any("complex" in port.dtype for port in program.arguments):
             self.exchange = None
         self.only_tensors = all(isinstance(x, torch.Tensor) for x in arrays)
+        ports = list(enumerate(program.arguments))
+        # Nor is it told of a pending negation, as in z.conj().imag. Asking takes time, and the
+        # stride of 2 gives that away wherever there are several elements.
+        self.maybe_single = [i for i, port in ports if all(size <= 1 for size in port.shape)]
+        self.written = [i for i, port in ports if port.written or i in program.donors]
 
     def _with_numpy(self, values: Sequence[Any]) -> tuple[list[Any], list[Any]]:
         from ._numpy import as_array, describe_array
@@ -53,6 +58,9 @@ class TorchRunner:
     def __call__(self, values: Sequence[Any]) -> list[Any]:
         program, exchange = self.program, self.exchange
         held, tensors = (values, list(values)) if self.only_tensors else self._with_numpy(values)
+        for i in self.maybe_single:
+            if isinstance(held[i], torch.Tensor) and held[i].is_neg():
+                exchange = None
         device, stream = self.cpu, 0
         for value in held:
             if getattr(value, "is_cuda", False):
@@ -77,4 +85,8 @@ class TorchRunner:
         except (RuntimeError, BufferError):
             self._described(tensors)  # PyTorch does not say which tensor it could not export.
             raise
+        for i in self.written:
+            if isinstance(held[i], torch.Tensor):
+                # Autograd then refuses to use what it saved of the tensor, as after any update.
+                torch.autograd.graph.increment_version(held[i])
         return results

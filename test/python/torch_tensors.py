@@ -39,6 +39,22 @@ def check_complex():
         f(z, z.conj(), z)
 
 
+def check_pending_negation():
+    f, z = build(programs.multiply_add("f32")), torch.tensor(1 + 2j, device=place)
+    with raises(gpuir.Error, "argument 1 is a lazy view"):
+        f(z.real, z.conj().imag, z.real)
+    assert f(z.real, z.conj().imag.resolve_neg(), z.real).item() == -1
+
+
+def check_autograd_sees_updates():
+    weight, cache, row = torch.nn.Parameter(x), x.clone(), x[:1].clone()
+    of_cache, of_row = (weight * cache).sum(), (weight * row).sum()
+    build(programs.UPDATE)(cache, row, 2)
+    of_row.backward()
+    with raises(RuntimeError, "modified by an inplace operation"):
+        of_cache.backward()
+
+
 def check_bad_arguments():
     f = build(programs.multiply_add())
     for bad, message in [
