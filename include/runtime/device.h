@@ -104,6 +104,9 @@ Device *hip_open(Diag *diag, Arena *arena, int ordinal, const char **why);
 Device *cuda_open(Diag *diag, Arena *arena, int ordinal, const char **why);
 Device *cpu_open(Diag *diag, Arena *arena, int ordinal, const char **why);
 
+/* Otherwise it works in the host's. */
+static inline bool device_has_memory(const Device *device) { return device->ops->alloc; }
+
 static inline bool device_enter(Device *device) {
   return !device->ops->enter || device->ops->enter(device);
 }

@@ -63,6 +63,7 @@ typedef struct Frame {
   LIST(Invocation) invocations;
   LIST(Junction) junctions; /* With none, the invocations simply run in order. */
   OpList faults;
+  size_t status; /* Their root, if there are any. */
   Map values;
 } Frame;
 

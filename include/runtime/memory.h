@@ -8,6 +8,9 @@
 /* Not a number in the usual float formats. */
 enum { POISON = 0xFF };
 
+/* What kernels may assume of an argument's address, and what our own buffers get. */
+enum { ARGUMENT_ALIGNMENT = 16, ROOT_ALIGNMENT = 512 };
+
 typedef struct Memory {
   Arena arena;
   const Frame *frame;
@@ -33,8 +36,7 @@ typedef struct MemoryOptions {
 bool memory_create(Memory *memory, const Frame *frame, MemoryOptions options);
 void memory_destroy(Memory *memory);
 
-/* Room on the device for launches' tables, which lasts as long as the memory. NULL after an error.
- */
+/* Room on the device for launches' tables, as long as the memory lasts. NULL after an error. */
 char *memory_add_table(Memory *memory, size_t bytes);
 
 Array view_array(const View *view, char *root);

@@ -1,8 +1,6 @@
 /* One call: gives each buffer an address, copies what kernels cannot reach, and launches. */
 #include "api/function.h"
 
-enum { ARGUMENT_ALIGNMENT = 16 }; /* What kernels may assume. */
-
 typedef struct Call {
   Function *f;
   Instance *instance;
@@ -56,14 +54,14 @@ static void choose_stages(Call *c) {
                       port->view->start == plan->ports[donor].view->start;
   }
   protect_sources(c);
-  c->waits = plan->waits || !c->device->ops->alloc;
+  c->waits = plan->waits || !device_has_memory(c->device);
   c->shares =
       plan->workspace_bytes || plan->has_globals || plan->replays || plan->executable.table_bytes;
   for (size_t i = 0; i < f->port_count; i++) {
     c->waits |= f->passed[i].on_host && type_is_shaped(f->ports[i].type);
     c->shares |= f->passed[i].staged;
   }
-  c->shares &= c->device->ops->alloc != NULL;
+  c->shares &= device_has_memory(c->device);
 }
 
 static void place_roots(const Call *c) {
@@ -115,10 +113,9 @@ static bool exchange_status(const Call *c, bool before) {
   const Frame *frame = &c->plan->frame;
   if (!frame->faults.count)
     return true;
-  size_t root = frame_view(frame, frame->faults.at[0]->results)->root;
-  size_t bytes = (size_t)frame->roots.at[root].bytes;
+  size_t bytes = (size_t)frame->roots.at[frame->status].bytes;
   Arena scratch = arena_like(&c->plan->arena);
-  char *status = arena_alloc(&scratch, bytes), *on_device = c->plan->roots[root];
+  char *status = arena_alloc(&scratch, bytes), *on_device = c->plan->roots[frame->status];
   bool ok = before ? device_move(c->device, on_device, false, status, true, bytes)
                    : device_move(c->device, status, true, on_device, false, bytes);
   c->f->faulted = ok && !frame_check_faults(frame, status);

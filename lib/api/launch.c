@@ -34,7 +34,7 @@ static bool bind(Binding *binding, const Plan *plan) {
   const Executable *executable = &plan->executable;
   Device *device = executable->device;
   size_t bytes = executable->table_bytes;
-  bool sends = bytes && device->ops->alloc;
+  bool sends = bytes && device_has_memory(device);
   Arena *arena = &binding->arena;
   *arena = arena_like(&plan->arena);
   binding->roots = arena_copy(arena, plan->roots, plan->frame.roots.count * sizeof *plan->roots);

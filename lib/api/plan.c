@@ -4,7 +4,6 @@
 
 #include <inttypes.h>
 
-enum { ALIGNMENT = 512 };
 enum { LEAST_REPLAYED = 4 }; /* Fewer launches cost no more one by one than as a graph. */
 
 void plan_clear(Plan *plan, Device *device) {
@@ -115,7 +114,7 @@ static bool place_roots(const Function *f, Instance *instance, Plan *plan) {
         return false;
     } else if (plan->offsets[i] >= 0) {
       plan->offsets[i] = (int64_t)plan->workspace_bytes;
-      plan->workspace_bytes += (size_t)round_up(frame->roots.at[i].bytes, ALIGNMENT);
+      plan->workspace_bytes += (size_t)round_up(frame->roots.at[i].bytes, ROOT_ALIGNMENT);
     }
   return true;
 }
@@ -129,7 +128,7 @@ static bool plan_create(Function *f, Instance *instance, Plan *plan) {
       !executable_load(&plan->executable, &plan->frame, device, f->target, &instance->kernels))
     return false;
   plan->waits = plan->frame.faults.count || plan->frame.junctions.count;
-  plan->replays = device->ops->alloc && !plan->frame.junctions.count &&
+  plan->replays = device_has_memory(device) && !plan->frame.junctions.count &&
                   plan->executable.launches.count >= LEAST_REPLAYED;
   plan_ports(f, plan);
   return place_roots(f, instance, plan);

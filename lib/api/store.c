@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 static size_t free_bytes(Device *device) {
-  return device->ops->free_bytes ? device->ops->free_bytes(device)
-                                 : (size_t)sysconf(_SC_AVPHYS_PAGES) * (size_t)getpagesize();
+  return device_has_memory(device) ? device->ops->free_bytes(device)
+                                   : (size_t)sysconf(_SC_AVPHYS_PAGES) * (size_t)getpagesize();
 }
 
 static bool report_too_large(Device *device, size_t bytes) {
@@ -18,17 +18,16 @@ static bool report_too_large(Device *device, size_t bytes) {
 }
 
 bool store_create(Device *device, Store *store, size_t bytes) {
-  *store = (Store){0};
   char *address = NULL;
-  if (device->ops->alloc ? !device->ops->alloc(device, bytes, &address)
-                         : !(address = malloc(bytes)) && !report_too_large(device, bytes))
-    return false;
-  *store = (Store){address, bytes};
-  return true;
+  bool ok = device_has_memory(device)
+                ? device->ops->alloc(device, bytes, &address)
+                : (address = malloc(bytes)) || report_too_large(device, bytes);
+  *store = ok ? (Store){address, bytes} : (Store){0};
+  return ok;
 }
 
 void store_release(Device *device, Store *store) {
-  if (!device->ops->release)
+  if (!device_has_memory(device))
     free(store->address);
   else if (store->address)
     device->ops->release(device, store->address);
@@ -64,7 +63,7 @@ bool stores_reserve(Function *f, Instance *instance, const Plan *plan) {
   if (!missing)
     return true;
   size_t available = free_bytes(device);
-  if (device->ops->alloc && missing > available)
+  if (device_has_memory(device) && missing > available)
     return report_too_large(device, missing);
   /* Releasing waits for the GPU, so sizes that creep up should not cause it on every call. */
   bool spare = again && missing < available / 2;
@@ -81,7 +80,7 @@ bool device_move(Device *device, char *to, bool to_host, const char *from, bool 
   const DeviceOps *ops = device->ops;
   if (!bytes)
     return true;
-  if (!ops->alloc || (to_host && from_host))
+  if (!device_has_memory(device) || (to_host && from_host))
     return memcpy(to, from, bytes);
   return from_host ? ops->upload(device, to, from, bytes)
          : to_host ? ops->download(device, to, from, bytes)

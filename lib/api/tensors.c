@@ -129,7 +129,7 @@ static bool report_device(const Function *f, size_t port, const Device *device) 
     return diag_error(f->m->diag, NOWHERE,
                       "%s is on a device of DLPack type %d, which gpuir cannot use", name,
                       (int)found.device_type);
-  if (!device->ops->alloc)
+  if (!device_has_memory(device))
     return diag_error(f->m->diag, NOWHERE,
                       "%s is on %s:%d, and the function runs on the cpu device", name, kind,
                       found.device_id);

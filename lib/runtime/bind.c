@@ -100,7 +100,7 @@ bool executable_place(const Executable *executable, Placement placement, Launch 
 bool executable_bind(const Executable *executable, Memory *memory, Launch *launches) {
   Device *device = executable->device;
   size_t bytes = executable->table_bytes;
-  bool sends = bytes && device->ops->alloc;
+  bool sends = bytes && device_has_memory(device);
   char *image = arena_alloc(&memory->arena, bytes);
   Placement placement = {&memory->arena, memory_roots(memory),
                          sends ? memory_add_table(memory, bytes) : image, image};

@@ -153,13 +153,14 @@ static bool bind_global(Binder *b, const Op *op) {
 
 static bool bind_fault(Binder *b, Op *op) {
   Frame *frame = b->frame;
-  if (!frame->faults.count)
-    PUSH(b->frame->arena, frame->roots, (Root){op->results, .is_status = true});
-  size_t root = frame->faults.count ? frame_view(frame, frame->faults.at[0]->results)->root
-                                    : frame->roots.count - 1;
-  View view = {root, frame->roots.at[root].bytes, .element = op->results->type->element};
-  frame->roots.at[root].bytes += element_bytes(view.element);
-  PUSH(b->frame->arena, frame->faults, op);
+  if (!frame->faults.count) {
+    frame->status = frame->roots.count;
+    PUSH(frame->arena, frame->roots, (Root){op->results, .is_status = true});
+  }
+  Root *status = &frame->roots.at[frame->status];
+  View view = {frame->status, status->bytes, .element = op->results->type->element};
+  status->bytes += element_bytes(view.element);
+  PUSH(frame->arena, frame->faults, op);
   return place(b, op->results, op_loc(op), view, (Layout){0});
 }
 

@@ -23,7 +23,7 @@ static bool read_word(Runner *r, const Op *op, int32_t *word) {
   const char *address = r->roots[view->root] + view->start;
   if (!flush(r))
     return false;
-  if (r->device->ops->download)
+  if (device_has_memory(r->device))
     return r->device->ops->download(r->device, word, address, sizeof *word);
   memcpy(word, address, sizeof *word);
   return true;

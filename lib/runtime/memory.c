@@ -6,16 +6,10 @@
 #define ASAN_POISON_MEMORY_REGION(start, bytes)
 #endif
 
-enum {
-  ALIGNMENT = 512,
-  ARGUMENT_ALIGNMENT = 16, /* What kernels may assume. */
-  GUARD_BYTES = 4096,
-  DEVICE_PAGE_BYTES = 2 << 20,
-  MAX_POISONED_GAPS = 64 << 20
-};
+enum { GUARD_BYTES = 4096, DEVICE_PAGE_BYTES = 2 << 20, MAX_POISONED_GAPS = 64 << 20 };
 
 static int64_t padded_bytes(const Memory *memory, size_t root) {
-  return round_up(memory->frame->roots.at[root].bytes, ALIGNMENT) + memory->guard_bytes;
+  return round_up(memory->frame->roots.at[root].bytes, ROOT_ALIGNMENT) + memory->guard_bytes;
 }
 
 /* The gaps that huge strides leave stay as zeros, which take no room. */
@@ -50,17 +44,17 @@ bool memory_create(Memory *memory, const Frame *frame, MemoryOptions options) {
                      .guard_bytes = options.checked ? GUARD_BYTES : 0,
                      .any_alignment = options.any_alignment};
   size_t count = options.only_arguments ? frame_argument_count(frame) : frame->roots.count;
-  memory->bytes = memory->guard_bytes + ALIGNMENT;
+  memory->bytes = memory->guard_bytes + ROOT_ALIGNMENT;
   for (size_t i = 0; i < count; i++)
     memory->bytes = saturating_add(memory->bytes, padded_bytes(memory, i));
   size_t others = options.twins > 1 ? (options.twins - 1) * twin_bytes(memory) : 0;
-  if (device && device->ops->alloc &&
+  if (device && device_has_memory(device) &&
       !device->ops->alloc(device, (size_t)memory->bytes + others, &memory->device_block))
     return false;
 
   memory->host = NEW(&memory->arena, char *, frame->roots.count);
   memory->host_block = arena_alloc(&memory->arena, (size_t)memory->bytes);
-  char *next = memory->host_block + -(uintptr_t)memory->host_block % ALIGNMENT;
+  char *next = memory->host_block + -(uintptr_t)memory->host_block % ROOT_ALIGNMENT;
   next += memory->guard_bytes;
   for (size_t i = 0; i < count; next += padded_bytes(memory, i++)) {
     memory->host[i] = next;
@@ -155,20 +149,18 @@ bool memory_download(Memory *memory, size_t root) {
 
 bool memory_upload_all(Memory *memory) {
   return !memory->frame->roots.count ||
-         transfer(memory, first_byte(memory), memory->bytes - ALIGNMENT, true);
+         transfer(memory, first_byte(memory), memory->bytes - ROOT_ALIGNMENT, true);
 }
 
 bool memory_download_all(Memory *memory) {
   return !memory->frame->roots.count ||
-         transfer(memory, first_byte(memory), memory->bytes - ALIGNMENT, false);
+         transfer(memory, first_byte(memory), memory->bytes - ROOT_ALIGNMENT, false);
 }
 
 bool memory_check_faults(Memory *memory) {
   const Frame *frame = memory->frame;
-  if (!frame->faults.count)
-    return true;
-  size_t root = frame_view(frame, frame->faults.at[0]->results)->root;
-  return memory_download(memory, root) && frame_check_faults(frame, memory->host[root]);
+  return !frame->faults.count || (memory_download(memory, frame->status) &&
+                                  frame_check_faults(frame, memory->host[frame->status]));
 }
 
 __attribute__((no_sanitize_address)) static bool find_unpoisoned(const char *root, int64_t begin,

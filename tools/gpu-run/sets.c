@@ -8,7 +8,7 @@ enum { ROTATED_BYTES = 150000000, MIN_SETS = 3, MAX_LAUNCHES = 4096 };
 
 /* Tiny inputs would take millions of sets, and large outputs more memory than there is. */
 size_t sets_needed(const Run *run, size_t launches, int64_t read_bytes) {
-  if (!run->device->ops->alloc)
+  if (!device_has_memory(run->device))
     return 1;
   int64_t all = 1;
   for (size_t i = 0; i < run->frame->roots.count; i++)
