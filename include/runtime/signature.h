@@ -14,8 +14,9 @@ typedef struct Parameter {
   bool donated;  /* A result may lie in it, so what is written there is no output of its own. */
 } Parameter;
 
-/* For each argument, whether any op could read it, whatever the sizes turn out to be. */
-bool *arguments_maybe_read(Module *m, const Op *function);
+/* For each argument, whether an op could read it, or write it, whatever the sizes turn out to be.
+ */
+bool *arguments_accessed(Module *m, const Op *function, Access access);
 
 /* One for each argument. */
 Parameter *signature_analyse(const Frame *frame);

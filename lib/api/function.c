@@ -1,18 +1,6 @@
 /* Reads a lowered function's signature. */
 #include "api/function.h"
-#include "ir/buffer.h"
-
-static bool *arguments_written(Module *m, const Op *function) {
-  bool *written = NEW(&m->arena, bool, op_body(function)->arguments.count);
-  FOR_EACH_NESTED_OP (op, function)
-    for (int i = 0; op_has(op, LAUNCHES) && i < op->operand_count; i++) {
-      const Op *map = defined_by(op_operand(op, i), OP_TENSOR_MAP);
-      const Value *root = buffer_footprint(map ? op_operand(map, 0) : op_operand(op, i)).root;
-      if (!root->op && value_block(root) == op_body(function) && op_access(op, i) & WRITE)
-        written[root->index] = true;
-    }
-  return written;
-}
+#include "runtime/signature.h"
 
 static bool add_port(Function *f, Port port, const Device *device) {
   const Type *type = port.type;
@@ -42,7 +30,7 @@ bool function_create(Function *f, Module *m, Op *op, const Target *target, Devic
   Arena *arena = &m->arena;
   Types inputs = function_type(op)->inputs, results = function_type(op)->results;
   *f = (Function){m, op, target, NEW(arena, Port, inputs.count + results.count)};
-  const bool *written = arguments_written(m, op);
+  const bool *written = arguments_accessed(m, op, WRITE);
   for (size_t i = 0; i < inputs.count; i++) {
     const char *name = names && names[i]
                            ? format(arena, "argument %zu (%s)", f->port_count, names[i])

@@ -1,15 +1,15 @@
 #include "runtime/signature.h"
-#include "ir/buffer.h"
 
-bool *arguments_maybe_read(Module *m, const Op *function) {
-  bool *read = NEW(&m->arena, bool, op_body(function)->arguments.count);
+bool *arguments_accessed(Module *m, const Op *function, Access access) {
+  bool *accessed = NEW(&m->arena, bool, op_body(function)->arguments.count);
   FOR_EACH_NESTED_OP (op, function)
     for (int i = 0; i < op->operand_count; i++) {
       const Value *root = buffer_footprint(op_operand(op, i)).root;
       if (!root->op && value_block(root) == op_body(function))
-        read[root->index] |= root->type->kind != TYPE_MEMREF || op_access(op, i) & READ;
+        accessed[root->index] |=
+            ((root->type->kind == TYPE_MEMREF ? op_access(op, i) : READ) & access) != 0;
     }
-  return read;
+  return accessed;
 }
 
 static bool views_equal(const View *a, const View *b) {

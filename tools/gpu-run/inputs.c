@@ -196,7 +196,7 @@ static bool lacks_sizes(const Run *run, size_t index) {
 }
 
 static bool find_sizes(Run *run) {
-  const bool *read = arguments_maybe_read(run->m, described(run));
+  const bool *read = arguments_accessed(run->m, described(run), READ);
   for (size_t i = 0; i < argument_count(run); i++) {
     Ints shape = argument_type(run, i)->shape;
     run->given[i].scalar = DYNAMIC;
