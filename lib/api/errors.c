@@ -25,7 +25,6 @@ void gpuir_error_free(GpuirError *error) {
 static void append(Diag *diag, Severity severity, Loc loc, const char *message) {
   Collector *collector = (Collector *)diag;
   Text *text = &collector->text;
-  text->arena = &collector->arena;
   text_append(text, text->length ? "\n" : "");
   if (loc.file && loc.line)
     text_printf(text, "%s:%d:%d: ", loc.file, loc.line, loc.column);
@@ -36,12 +35,10 @@ static void append(Diag *diag, Severity severity, Loc loc, const char *message) 
 
 static _Thread_local jmp_buf way_out; /* An arena's handler takes no context. */
 
+/* Ends the `collect` under way on this thread. */
 static void give_up(size_t bytes) { longjmp(way_out, 1); }
 
-/* An arena that, when memory runs out, ends the `collect` under way on this thread. */
-static Arena collector_arena(void) { return (Arena){.exhausted = give_up}; }
-
-Collector collector_create(void) { return (Collector){{append}, collector_arena()}; }
+Collector collector_create(void) { return (Collector){{append}, {.exhausted = give_up}}; }
 
 static GpuirError *attempt(Collector *collector, bool (*step)(void *context), void *context) {
   if (setjmp(way_out))

@@ -30,8 +30,8 @@ typedef struct Pool {
   Compiler compiler;
   LIST(Job) jobs;
   size_t started, finished;
-  int helper,
-      bell; /* Descriptors: of gpuir-compile, and of a count of processes that have ended. */
+  int helper; /* A descriptor of gpuir-compile. */
+  int bell;   /* One that counts the processes that have ended. */
   double start_time;
   bool ok, shows_progress;
 } Pool;

@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 extern const EmbeddedFile cpu_files[];
 
@@ -44,13 +45,28 @@ static bool find_rtc(Compiler *compiler, Arena *arena, const char **why) {
   return true;
 }
 
+/* As execvp would. NULL if there is no such program. */
+static const char *search_path(Arena *arena, const char *name) {
+  if (strchr(name, '/'))
+    return access(name, X_OK) == 0 ? name : NULL;
+  const char *folder = getenv("PATH");
+  for (folder = folder ? folder : "/bin:/usr/bin"; *folder;) {
+    int length = (int)strcspn(folder, ":");
+    const char *path = format(arena, "%.*s/%s", MAX(length, 1), length ? folder : ".", name);
+    if (access(path, X_OK) == 0)
+      return path;
+    folder += length + (folder[length] == ':');
+  }
+  return NULL;
+}
+
 static bool find_host(Compiler *compiler, Arena *arena, const char **why) {
   const char *command = getenv("CXX");
   add_words(compiler, arena, command ? command : "");
   if (!compiler->words.count)
     add_words(compiler, arena, "c++");
   compiler->name = compiler->words.at[0];
-  if (!(compiler->path = program_find(arena, compiler->name))) {
+  if (!(compiler->path = search_path(arena, compiler->name))) {
     *why = format(arena, "cannot find the C++ compiler '%s'; install g++, or name one in $CXX",
                   compiler->name);
     return false;

@@ -25,7 +25,7 @@ char *const *compiler_command(const Compiler *compiler, Arena *arena, const char
 /* A new file that only this user can read. Gives its descriptor, or -1 after an error. */
 int temporary_file(Diag *diag, Arena *arena, const char **path);
 
-/* Where the cache keeps this compilation, or NULL if there is no folder that we can trust. */
+/* NULL if there is none that we can trust. */
 const char *cache_folder(Arena *arena);
 const char *cache_path(Arena *arena, const char *folder, const char *identity, const char *input);
 /* A cache that is missing, damaged or read-only only costs time, so these report nothing. */

@@ -255,7 +255,22 @@ static void gpu_discard(Device *device, Recording *recording) {
     driver->graph_destroy(recording->graph);
 }
 
-const DeviceOps gpu_ops = {gpu_enter,  gpu_leave,    gpu_free_bytes, gpu_alloc,        gpu_release,
-                           gpu_upload, gpu_download, gpu_copy,       gpu_find_capture, gpu_mark,
-                           gpu_follow, gpu_load,     gpu_encode,     gpu_run,          gpu_record,
-                           gpu_replay, gpu_time,     gpu_discard,    gpu_destroy};
+const DeviceOps gpu_ops = {.enter = gpu_enter,
+                           .leave = gpu_leave,
+                           .free_bytes = gpu_free_bytes,
+                           .alloc = gpu_alloc,
+                           .release = gpu_release,
+                           .upload = gpu_upload,
+                           .download = gpu_download,
+                           .copy = gpu_copy,
+                           .find_capture = gpu_find_capture,
+                           .mark = gpu_mark,
+                           .follow = gpu_follow,
+                           .load = gpu_load,
+                           .encode = gpu_encode,
+                           .run = gpu_run,
+                           .record = gpu_record,
+                           .replay = gpu_replay,
+                           .time = gpu_time,
+                           .discard = gpu_discard,
+                           .destroy = gpu_destroy};

@@ -106,17 +106,3 @@ bool library_load_beside(Arena *arena, const Library *library, const char *other
   void *handle = open_named(library, folder, 0, &(Text){arena});
   return handle && import_all(arena, library, handle, table);
 }
-
-const char *program_find(Arena *arena, const char *name) {
-  if (strchr(name, '/'))
-    return access(name, X_OK) == 0 ? name : NULL;
-  const char *folder = getenv("PATH");
-  for (folder = folder ? folder : "/bin:/usr/bin"; *folder;) {
-    int length = (int)strcspn(folder, ":");
-    const char *path = format(arena, "%.*s/%s", MAX(length, 1), length ? folder : ".", name);
-    if (access(path, X_OK) == 0)
-      return path;
-    folder += length + (folder[length] == ':');
-  }
-  return NULL;
-}

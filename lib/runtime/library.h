@@ -1,5 +1,4 @@
-/* Vendors' libraries, which are opened when they are needed so that nothing else depends on them.
- */
+/* Vendors' libraries, which are opened only when needed so that nothing else depends on them. */
 #pragma once
 
 #include "support/text.h"
@@ -36,6 +35,3 @@ const char *library_load(Arena *arena, const Library *library, void *table, cons
 bool library_load_file(Arena *arena, const Library *library, const char *path, void *table);
 /* The same from the folder of another library's file, and no other. */
 bool library_load_beside(Arena *arena, const Library *library, const char *other, void *table);
-
-/* Whether `name` is a program, and if so its path, as execvp would find it. */
-const char *program_find(Arena *arena, const char *name);

@@ -14,8 +14,7 @@
 enum { STACK_BYTES = 64 << 10, PROGRAM = 3 };
 
 /* These three run in the children. Another thread may hold any lock, so they make only system
- * calls.
- */
+ * calls. */
 
 static void arrange_descriptors(const Process *process) {
   int files[] = {process->input, process->log, process->log, process->program};

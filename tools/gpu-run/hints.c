@@ -1,6 +1,5 @@
 /* Redraws the random inputs that an argument's `hip.random` says are no ordinary numbers. */
 #include "run.h"
-#include "runtime/random.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,5 @@
 /* Where the arguments' sizes and elements come from. */
 #include "run.h"
-#include "runtime/random.h"
 #include "syntax/parser.h"
 
 #include <errno.h>

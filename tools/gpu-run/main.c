@@ -1,5 +1,4 @@
 /* gpu-run: runs a function on a device, and saves, compares or times what it gives. */
-#include "interp/interpreter.h"
 #include "run.h"
 #include "support/file.h"
 

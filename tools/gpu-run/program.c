@@ -3,7 +3,6 @@
 #include "dialects/fusion.h"
 #include "dialects/hints.h"
 #include "dialects/product.h"
-#include "passes/pass.h"
 #include "run.h"
 #include "runtime/compile.h"
 #include "support/file.h"
