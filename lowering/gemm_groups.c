@@ -6,13 +6,18 @@
 #include <assert.h>
 #include <stdlib.h>
 
-static bool can_pair(const Op *first, const Op *second) {
+/* Equal types do not say that symbolic sizes are equal. */
+static bool have_same_port(Kernel *k, const Op *first, const Op *second, int port) {
+  return port_type(first, port) == port_type(second, port) &&
+         kernel_shape(k, op_port(first, port)) == kernel_shape(k, op_port(second, port));
+}
+
+static bool can_pair(Kernel *k, const Op *first, const Op *second) {
   return first->kind == OP_DOT_GENERAL && second->kind == OP_DOT_GENERAL &&
          op_attr(first, "dot_dimension_numbers") == op_attr(second, "dot_dimension_numbers") &&
          product_allows_tf32(first) == product_allows_tf32(second) &&
-         first->results->type == second->results->type &&
-         operand_type(first, LHS) == operand_type(second, LHS) &&
-         operand_type(first, RHS) == operand_type(second, RHS) &&
+         first->results->type == second->results->type && have_same_port(k, first, second, LHS) &&
+         have_same_port(k, first, second, RHS) &&
          (op_operand(first, LHS) == op_operand(second, LHS) ||
           op_operand(first, RHS) == op_operand(second, RHS));
 }
@@ -131,7 +136,7 @@ static bool lower_alone(Kernel *k, Op *first, Op *second, OpList stores) {
 bool lower_gemm(Kernel *k) {
   Groups groups = find_groups(k);
   Op *first = groups.at[0]->product, *second = groups.count > 1 ? groups.at[1]->product : NULL;
-  if (!second || (groups.count == 2 && can_pair(first, second)))
+  if (!second || (groups.count == 2 && can_pair(k, first, second)))
     return lower_alone(k, first, second, fusion_stores(k));
   const Point *axes = find_forms(k, groups);
   Kinds kinds = sort_into_kinds(k, groups);
