@@ -3,21 +3,13 @@
 #include "ir/scalar.h"
 #include "portable.h"
 
-static void include_templates(const Gemm *g) {
-  Kernel *k = g->k;
-  stored_type(k, g->sum);
-  if (!g->sum->format)
-    kernel_include(k, "scalar");
-  kernel_include(k, "schedule");
-  include_tile_layer(k);
-  kernel_include(k, "gemm_portable");
-}
-
 bool lower_portable(Gemm *g, const Plan *plan) {
   Kernel *k = g->k;
   const Tiling *t = plan->context;
   g->element = t->element;
-  include_templates(g);
+  kernel_include(k, "schedule");
+  include_tile_layer(k);
+  kernel_include(k, "gemm_portable");
   Value *tiles = gemm_declare(g, plan);
   int64_t count;
   bool one_tile = g->scheduler == &dense_scheduler && constant_integer(tiles, &count) &&

@@ -5,6 +5,8 @@ void include_tile_layer(Kernel *k) {
   static const char *const fragments[] = {
       [CDNA2] = "mfma", [CDNA3] = "mfma",      [RDNA3] = "wmma",
       [RDNA4] = "wmma", [AMPERE] = "mma_sync", [HOPPER] = "mma_sync"};
+  /* The tiles of integers need it. In a file of many kernels it must come before the first tile. */
+  kernel_include(k, "scalar");
   kernel_include(k, "tile");
   if (fragments[k->target->family])
     kernel_include(k, fragments[k->target->family]);

@@ -4,11 +4,7 @@
 // Lane 4g + t gives rows g and g + 8 of A and row g of B, and gets columns 2t and 2t + 1 of rows g
 // and g + 8. B is dealt out such that the two instructions' columns make 4t to 4t + 3.
 
-// A float with 10 bits of mantissa, as matrix instructions take it. Ties round away from zero.
-struct tf32 {
-  u32 bits;
-};
-
+// Ties round away from zero.
 DEVICE tf32 to_tf32(float x) {
   tf32 rounded;
   asm("cvt.rna.tf32.f32 %0, %1;" : "=r"(rounded.bits) : "f"(x));

@@ -6,6 +6,11 @@ constexpr int WAVE = 32;
 using Bits64 = uint2;
 using Bits128 = uint4;
 
+// A float with 10 bits of mantissa, as matrix instructions take it.
+struct tf32 {
+  u32 bits;
+};
+
 DEVICE int thread_index() { return threadIdx.x; }
 DEVICE int lane_index() { return threadIdx.x % WAVE; }
 // The shuffle proves to ptxas that the lanes agree, so what follows stays in uniform registers.

@@ -1,9 +1,6 @@
 // wgmma, by which a warpgroup multiplies matrices that lie in shared memory.
 
-// With f16, bf16, i8 and u8, what it multiplies. Only the 16-bit types can be transposed.
-struct tf32 {
-  u32 bits;
-};
+// With f16, bf16, tf32, i8 and u8, what it multiplies. Only the 16-bit types can be transposed.
 struct e4m3 {
   u8 bits;
 };
