@@ -41,11 +41,9 @@ void flash_define_element(const Flash *f, const char *signature, AttentionTensor
 
 static void define_report(const Flash *f, const char *signature, AttentionTensor tensor,
                           const char *range) {
-  Kernel *k = f->k;
-  const char *message = format(k->arena, "'lmhlo_gpu.attention' op expects %s to hold %s",
-                               attention_tensor_name(tensor), range);
-  kernel_printf(k, "  DEVICE void %s const { *%s = 1; }\n", signature,
-                kernel_parameter(k, host_fault(k, f->op, message), WRITE));
+  kernel_define_fault(f->k, signature, f->op,
+                      format(f->k->arena, "'lmhlo_gpu.attention' op expects %s to hold %s",
+                             attention_tensor_name(tensor), range));
 }
 
 /* "from 0 to 7", where the count is known. */

@@ -155,13 +155,8 @@ bool lower_attention_dump(const Flash *f) {
   const Point *shape = kernel_shape(k, f->a.tensors[RNG_DUMP]);
   const Index *count = point_product(a, shape);
   int run = (int)index_alignment(shape->at[WIDTH], LONGEST_RUN);
-  kernel_include(k, "loop");
   flash_declare(f, index_highest(count));
-  kernel_printf(
-      k,
-      "  static constexpr int THREADS = %d, RUN = %d;\n  static constexpr bool HAS_TAIL = false;\n",
-      THREADS, run);
-  define_size(k, "count", count);
+  declare_loop(k, count, THREADS, run);
   Scope *s = scope_create(k, NULL, run);
   const Point *point = point_unflatten(a, scope_axis(s, "first", count), shape);
   Code keeps = {"1.0f"};

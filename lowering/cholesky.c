@@ -183,7 +183,7 @@ static bool launch_clear(const Triangular *t) {
   Kernel *k = kernel_again(t->k);
   const Index *size = matrix_size(k, op_operand(t->op, 0), 0);
   const Point *shape = kernel_shape(k, op_operand(t->op, 0));
-  const Index *entries = point_product(k->algebra, kernel_shape(k, t->other));
+  const Index *entries = kernel_count(k, t->other);
   if (index_lowest(size) > 0 &&
       entries == point_product(k->algebra, point_create(k->algebra, shape->at, shape->rank - 2)))
     return true;

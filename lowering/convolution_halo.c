@@ -1,6 +1,5 @@
 /* The plans and the problem of kernels/convolution_halo.hip, for inputs with few channels. */
 #include "gemm_portable.h"
-#include "ir/scalar.h"
 #include "portable.h"
 
 #include <inttypes.h>

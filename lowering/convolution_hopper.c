@@ -5,7 +5,6 @@
  *   usually        positions   taps         features
  *   transposed     taps        positions    batch
  */
-#include "dialects/product.h"
 #include "gemm_hopper.h"
 
 #include <inttypes.h>

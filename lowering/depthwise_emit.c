@@ -75,11 +75,7 @@ static void define_operand(const Depthwise *d, Scope *s, int side, const Point *
 /* The epilogue, for the sums that `run` names, at this point of the result. */
 static void emit_epilogue(const Depthwise *d, Scope *s, const char *run, const Point *point) {
   Kernel *k = d->k;
-  const Type *element = d->op->results->type->element;
-  Code sum = lane_code(s, run);
-  if (!string_is(computed_type(k, element), stored_type(k, d->sum)))
-    sum.text = format(k->arena, "op_convert<%s>(%s)", stored_type(k, element), sum.text);
-  scope_bind(s, d->op->results, point, sum);
+  scope_bind_sums(s, d->op->results, point, run, d->sum);
   scope_follow(s);
   OpList stores = fusion_stores(k);
   for (size_t i = 0; i < stores.count; i++)
@@ -146,13 +142,8 @@ static bool pack_filter(const Depthwise *first, Value *packed) {
   Code weight = emit_value(s, op_operand(d.op, RHS), point_of_element(&d, element, feature));
   weight.text = format(k->arena, "%s(%s)", stored_type(k, d.sum), weight.text);
   emit_store(s, (Address){packed, at}, weight, NULL);
-  kernel_include(k, "loop");
   kernel_declare_int(k, index_highest(count));
-  kernel_printf(k,
-                "  static constexpr int THREADS = %d, RUN = 1;\n"
-                "  static constexpr bool HAS_TAIL = false;\n",
-                DEPTHWISE_THREADS);
-  define_size(k, "count", count);
+  declare_loop(k, count, DEPTHWISE_THREADS, 1);
   scope_define(s, "void apply_run(Int first)");
   return kernel_launch(k, (Launch){"pack", "loop", "pack of the filter",
                                    host_ceil_divide(k, host_size(k, count), DEPTHWISE_THREADS),

@@ -48,9 +48,8 @@ Need need_of(const Kernel *k, const Value *value) {
 static Need need_from(const Kernel *k, const Op *user) {
   if (user->kind == OP_MATERIALIZE)
     return is_narrow(operand_type(user, 0)) ? NEED_LITTLE : NEED_PRECISION;
-  if (user->kind == OP_YIELD &&
-      op_parent(user)->kind ==
-          OP_ATTENTION) /* An attention's scores matter as much as its output. */
+  /* An attention's scores matter as much as its output. */
+  if (user->kind == OP_YIELD && op_parent(user)->kind == OP_ATTENTION)
     return need_of(k, op_parent(user)->results);
   Need need = is_discontinuous(user) ? NEED_BITS : NEED_LITTLE;
   for (int i = 0; i < user->result_count && user->kind != OP_TENSOR_DIM; i++)
@@ -155,15 +154,13 @@ const char *elementwise_code(Kernel *k, const Op *op, const Code *operands) {
   kernel_include(k, "scalar");
   if (op->dialect == CHLO)
     kernel_include(k, "special");
-  switch (op->kind) {
-  case OP_COMPARE: return compare_code(k, op, operands);
-  case OP_CONVERT:
-    /* A convert to f32 undoes no rounding, since 16-bit arithmetic may stay in f32. */
+  if (op->kind == OP_COMPARE)
+    return compare_code(k, op, operands);
+  /* A convert to f32 undoes no rounding, since 16-bit arithmetic may stay in f32. */
+  if (op->kind == OP_CONVERT)
     return string_is(computed_type(k, from), result)
                ? operands[0].text
                : format(k->arena, "op_convert<%s>(%s)", result, operands[0].text);
-  default: break;
-  }
   bool has_quick = op->kind == OP_EXPONENTIAL || op->kind == OP_LOGISTIC || op->kind == OP_TANH ||
                    op->kind == OP_DIVIDE;
   bool quick = has_quick && may_be_quick(k, op->results);
@@ -188,4 +185,14 @@ const char *constant_code(Kernel *k, const Type *element, const void *bits) {
                   element->format->bits, bits_load(bits, element_bytes(element)));
   const char *digits = format(k->arena, "%.*g", wide ? 17 : 9, value.real);
   return format(k->arena, "%s%s%s", digits, strpbrk(digits, ".e") ? "" : ".0", wide ? "" : "f");
+}
+
+const Op *commutative_combiner(const Block *body, int result) {
+  const Op *op = op_operand(body->last, result)->op;
+  if (!op || !op_has(op, COMMUTATIVE))
+    return NULL;
+  Value *x = body->arguments.at[result],
+        *y = body->arguments.at[body->last->operand_count + result];
+  Value *lhs = op_operand(op, 0), *rhs = op_operand(op, 1);
+  return (lhs == x && rhs == y) || (lhs == y && rhs == x) ? op : NULL;
 }

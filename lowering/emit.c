@@ -1,7 +1,6 @@
 /* Follows a value back through a fusion's ops, point by point, to the loads that it comes from. */
 #include "dialects/movement.h"
 #include "indexing.h"
-#include "ir/scalar.h"
 #include "table.h"
 
 #include <inttypes.h>
@@ -64,6 +63,17 @@ const Point *scope_position(const Scope *s, const Value *value) {
 void scope_bind(Scope *s, Value *value, const Point *point, Code code) {
   *map_slot_of(s->k->arena, &s->positions, value) = (void *)point;
   scope_remember(s, value, point, settle(s, value, code));
+}
+
+void scope_bind_sums(Scope *s, Value *value, const Point *point, const char *run, const Type *sum) {
+  Kernel *k = s->k;
+  const Type *element = value->type->element;
+  Code code = lane_code(s, run);
+  if (!string_is(computed_type(k, element), stored_type(k, sum))) {
+    kernel_include(k, "scalar");
+    code.text = format(k->arena, "op_convert<%s>(%s)", stored_type(k, element), code.text);
+  }
+  scope_bind(s, value, point, code);
 }
 
 /* Where the element at `point` of operand 0 goes, if the op sends it to one place. */
@@ -152,7 +162,6 @@ static Code emit_concatenate(Scope *s, const Op *op, const Point *point, bool as
 /* The input's index along one dimension of a pad. Narrows `inside` to where there is one. */
 static const Index *unpad(Scope *s, const Op *op, size_t dimension, const Index *along,
                           Code *inside) {
-  Algebra *a = s->k->algebra;
   Padding padding = padding_of(s->k->m, op, dimension);
   if (padding.low > 0)
     *inside = both(s, *inside, "!", test_below(s, along, padding.low));
@@ -160,14 +169,11 @@ static const Index *unpad(Scope *s, const Op *op, size_t dimension, const Index 
     *inside =
         both(s, *inside, "",
              test_below(s, along, MAX(op->results->type->shape.at[dimension] - padding.high, 0)));
-  /* Whole steps are added, so that what is divided is not negative. */
-  int64_t steps = ceil_divide(MAX(padding.low, 0), padding.step);
-  along = index_add(a, along, index_constant(a, steps * padding.step - padding.low));
-  const Index *quotient = index_divide_by(a, along, padding.step);
+  const Index *hole,
+      *index = index_floor_divide(s->k->algebra, along, -padding.low, padding.step, &hole);
   if (padding.step > 1)
-    *inside = both(s, *inside, "!",
-                   index_code(s, index_subtract(a, along, index_scale(a, quotient, padding.step))));
-  return index_subtract(a, quotient, index_constant(a, steps));
+    *inside = both(s, *inside, "!", index_code(s, hole));
+  return index;
 }
 
 static Code emit_pad(Scope *s, const Op *op, const Point *point, bool as_bits) {

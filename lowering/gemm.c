@@ -7,7 +7,7 @@ const Point *operand_shape(const Gemm *g, Operand operand) {
 }
 
 static const Index *group_size(const Gemm *g, Operand operand, Ints dimensions) {
-  return point_product(g->k->algebra, point_select(g->k, operand_shape(g, operand), dimensions));
+  return count_along(g->k, operand_shape(g, operand), dimensions);
 }
 
 static const Point *operand_place(const Gemm *g, Operand operand, const Index *batch,
@@ -38,17 +38,9 @@ Bounds operand_bounds(const Gemm *g, Operand operand, const Index *batch, const 
 /* Binds each product's sums to this place in its result, and follows them to the stores. */
 static Scope *epilogue_scope(const Gemm *g, Scope *s, const Index *batch, const Index *row,
                              const Index *column) {
-  Kernel *k = g->k;
-  for (int i = 0; i < g->products; i++) {
-    Value *result = g->dots[i]->results;
-    Code sum = lane_code(s, format(k->arena, "sums[%d]", i));
-    if (!string_is(computed_type(k, result->type->element), stored_type(k, g->sum))) {
-      kernel_include(k, "scalar");
-      sum.text =
-          format(k->arena, "op_convert<%s>(%s)", stored_type(k, result->type->element), sum.text);
-    }
-    scope_bind(s, result, operand_point(g, g->result, batch, row, column), sum);
-  }
+  for (int i = 0; i < g->products; i++)
+    scope_bind_sums(s, g->dots[i]->results, operand_point(g, g->result, batch, row, column),
+                    format(g->k->arena, "sums[%d]", i), g->sum);
   scope_follow(s);
   return s;
 }

@@ -44,8 +44,7 @@ static const Point *open_space(Tracer *t, Group *group, Space space) {
   const Ints dimensions[AXES] = {operand.batch, operand.rows, operand.columns};
   const Index *sizes[AXES], *at[AXES];
   for (int i = 0; i < AXES; i++) {
-    sizes[i] =
-        point_product(k->algebra, point_select(k, kernel_shape(k, operand.value), dimensions[i]));
+    sizes[i] = count_along(k, kernel_shape(k, operand.value), dimensions[i]);
     at[i] = index_variable(k->algebra, "", sizes[i], 1);
     index_assign(k->algebra, &t->common, at[i], t->axes->at[i]);
   }

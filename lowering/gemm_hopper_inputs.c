@@ -90,8 +90,7 @@ static double survey_input(const Gemm *g, Inputs *inputs, int which) {
 
 static double buffer_bytes(Kernel *k, const Op *access) {
   Value *buffer = op_operand(access, access->operand_count - 1);
-  return highest_size(point_product(k->algebra, kernel_shape(k, buffer))) *
-         (double)element_bytes(buffer->type->element);
+  return highest_size(kernel_count(k, buffer)) * (double)element_bytes(buffer->type->element);
 }
 
 /* Padding can make a copy of few channels many times the size of the convolution's own tensors. */

@@ -1,5 +1,4 @@
 #include "gemm_loader.h"
-#include "ir/scalar.h"
 #include "portable.h"
 
 #include <inttypes.h>

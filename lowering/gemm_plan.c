@@ -1,6 +1,5 @@
 /* Chooses a gemm's kernel, tile and split by their estimated times, and declares that choice. */
 #include "gemm.h"
-#include "ir/scalar.h"
 
 #include <math.h>
 
@@ -119,12 +118,7 @@ static Value *define_dense(const Gemm *g, int rows, int columns) {
 
 const Scheduler dense_scheduler = {"DenseScheduler", define_dense};
 
-static bool is_multiple(const Index *size, int unit) {
-  for (size_t i = 0; i < size->count; i++)
-    if (size->terms[i].coefficient % unit)
-      return false;
-  return true;
-}
+static bool is_multiple(const Index *size, int unit) { return index_alignment(size, unit) == unit; }
 
 /* The most that Int must count to. */
 static int64_t highest_count(const Gemm *g, int rows, int columns, int split) {

@@ -1,6 +1,5 @@
 /* The problem that kernels/gemm_portable.hip is given. */
 #include "gemm_portable.h"
-#include "ir/scalar.h"
 #include "portable.h"
 
 bool lower_portable(Gemm *g, const Plan *plan) {

@@ -2,7 +2,6 @@
  * bound by its products or by its traffic through L1 and shared memory. Other targets differ only
  * in their processors and their rate of products. */
 #include "gemm_portable.h"
-#include "ir/scalar.h"
 #include "portable.h"
 
 #include <math.h>

@@ -1,7 +1,6 @@
 /* The tilings that the portable family offers: what it multiplies, and what fits a block. */
 #include "dialects/product.h"
 #include "gemm_portable.h"
-#include "ir/scalar.h"
 #include "portable.h"
 
 enum {

@@ -19,20 +19,14 @@ static void define_sizes(const Gemm *g, const char *name, int run) {
   scope_define(s, format(k->arena, "Run<Size, %d> %s(Int group)", run, name));
 }
 
-static void define_report(const Gemm *g, const char *name, const char *reason) {
-  Kernel *k = g->k;
-  Value *fault =
-      host_fault(k, g->dots[0], format(k->arena, "a group size is out of range: %s", reason));
-  kernel_printf(k, "  DEVICE void %s() const { *%s = 1; }\n", name,
-                kernel_parameter(k, fault, WRITE));
-}
-
 static Value *define_ragged(const Gemm *g, int rows, int columns) {
   Kernel *k = g->k;
   kernel_printf(k, "  using Size = %s;\n  static constexpr int SIZE_RUN = %d;\n",
                 stored_type(k, operand_type(g->dots[0], GROUP_SIZES)->element), SIZE_RUN);
-  define_report(g, "report_negative", "one is negative");
-  define_report(g, "report_excess", "they add up to more than the rows");
+  kernel_define_fault(k, "report_negative()", g->dots[0],
+                      "a group size is out of range: one is negative");
+  kernel_define_fault(k, "report_excess()", g->dots[0],
+                      "a group size is out of range: they add up to more than the rows");
   define_sizes(g, "group_size", 1);
   define_sizes(g, "group_sizes", SIZE_RUN);
   /* Each group that has rows may end in a part of a tile, and so may the rows after the last. */

@@ -1,8 +1,6 @@
 /* Split-K. Each slice of k stores its sums, and a second launch adds those up and finishes them. */
 #include "gemm.h"
 
-#include <math.h>
-
 enum { THREADS = 128, LONGEST_RUN = 4, MOST_LANES = 8 };
 
 static const Index *slice_elements(const Gemm *g) {

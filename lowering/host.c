@@ -97,11 +97,11 @@ Value *host_begin_loop(Kernel *k, Value *count) {
 void host_end_loop(Kernel *k) { k->host = builder_before(k->m, k->fusion); }
 
 Value *host_if_running(Kernel *k, Value *count) {
-  Value *usual = k->lowering->in_variant, *none = host_constant(k, 0);
-  if (!usual)
+  Value *in_variant = k->lowering->in_variant, *none = host_constant(k, 0);
+  if (!in_variant)
     return count;
-  return k->assumptions.count ? host_select(k, usual, count, none)
-                              : host_select(k, usual, none, count);
+  return k->assumptions.count ? host_select(k, in_variant, count, none)
+                              : host_select(k, in_variant, none, count);
 }
 
 static Value *allocate(Kernel *k, const Type *type, Values sizes) {
@@ -125,13 +125,6 @@ Value *host_scratch(Kernel *k, Value *count, const Type *element, int field) {
     shared->type = room;
   return build_value(&k->host, OP_MEMREF_VIEW, VALUES(shared, host_constant(k, 0)),
                      type_memref(m, INTS(length), element), NULL);
-}
-
-Value *host_fault(Kernel *k, const Op *op, const char *message) {
-  Builder b = k->host;
-  b.origin = op->origin;
-  return build_value(&b, OP_FAULT, NO_VALUES, type_memref(k->m, (Ints){0}, type_integer(k->m, 32)),
-                     DICTIONARY(k->m, {"msg", attr_string(k->m, message)}));
 }
 
 Value *host_zeroed_words(Kernel *k) {

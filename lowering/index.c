@@ -229,6 +229,16 @@ const Index *index_divide_by(Algebra *a, const Index *x, int64_t divisor) {
   return index_divide(a, x, index_constant(a, divisor));
 }
 
+/* Whole divisors are added first, so that what is divided is not negative. */
+const Index *index_floor_divide(Algebra *a, const Index *x, int64_t shift, int64_t divisor,
+                                const Index **remainder) {
+  int64_t added = ceil_divide(MAX(-shift, 0), divisor);
+  x = index_add(a, x, index_constant(a, shift + added * divisor));
+  const Index *quotient = index_divide_by(a, x, divisor);
+  *remainder = index_subtract(a, x, index_scale(a, quotient, divisor));
+  return index_subtract(a, quotient, index_constant(a, added));
+}
+
 static bool has_atom(const Index *x, const Atom *wanted, Arena *arena, Map *seen) {
   for (const Term *term = x->terms; term < x->terms + x->count; term++)
     for (size_t i = 0; i < term->degree; i++) {

@@ -57,6 +57,9 @@ const Index *index_scale(Algebra *a, const Index *x, int64_t factor);
 /* For x that is not negative, and a divisor that is a constant or a product of sizes. */
 const Index *index_divide(Algebra *a, const Index *x, const Index *divisor);
 const Index *index_divide_by(Algebra *a, const Index *x, int64_t divisor);
+/* (x + shift) / divisor, rounded down, where the sum may be negative but x is not. */
+const Index *index_floor_divide(Algebra *a, const Index *x, int64_t shift, int64_t divisor,
+                                const Index **remainder);
 
 bool index_is_constant(const Index *x, int64_t *value);
 static inline bool index_is(const Index *x, int64_t value) {
@@ -68,7 +71,7 @@ static inline bool index_is(const Index *x, int64_t value) {
 int64_t index_lowest(const Index *x);
 int64_t index_highest(const Index *x);
 int64_t index_magnitude(const Index *x);
-/* The largest power of two, up to `limit`, that always divides x. */
+/* The largest divisor of `limit` that always divides x. */
 int64_t index_alignment(const Index *x, int64_t limit);
 
 /* `variable` is what index_variable gave. For index_split its unit is 1. */

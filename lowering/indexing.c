@@ -31,11 +31,8 @@ bool launch_points(Kernel *k, const char *name, Value *space, PointCode *emit, c
   Ints order = memory_order(k, op_operand(*store, 1));
   int run = dividing_run(space->type->element,
                          order.count ? shape->at[order.at[order.count - 1]] : count, count);
-  kernel_include(k, "loop");
   kernel_declare_int(k, index_highest(count));
-  kernel_printf(k, "  static constexpr int THREADS = %d, RUN = %d;\n", INDEXING_THREADS, run);
-  kernel_printf(k, "  static constexpr bool HAS_TAIL = false;\n");
-  define_size(k, "count", count);
+  declare_loop(k, count, INDEXING_THREADS, run);
   Scope *s = scope_create(k, NULL, run);
   point_spread(k, at, shape, order, scope_axis(s, "first", count));
   emit(s, point_create(k->algebra, at, shape->rank), op);

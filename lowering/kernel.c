@@ -1,5 +1,4 @@
 #include "kernel.h"
-#include "dialects/forms.h"
 #include "ir/buffer.h"
 #include "table.h"
 
@@ -96,6 +95,10 @@ const Point *kernel_shape(Kernel *k, Value *value) {
   return point_create(k->algebra, sizes, value->type->shape.count);
 }
 
+const Index *kernel_count(Kernel *k, Value *value) {
+  return point_product(k->algebra, kernel_shape(k, value));
+}
+
 /* The stride that a reinterpret_cast gives a dimension, where its type has `?`. */
 static const Index *stated_stride(Kernel *k, const Op *cast, int dimension) {
   Ints strides = op_list(k->m, cast, "static_strides");
@@ -161,4 +164,14 @@ const char *computed_type(Kernel *k, const Type *element) {
 
 void kernel_declare_int(Kernel *k, int64_t highest) {
   kernel_printf(k, "  using Int = %s;\n", highest <= ASSUMED_HIGHEST ? "int" : "i64");
+}
+
+void kernel_define_fault(Kernel *k, const char *signature, const Op *op, const char *message) {
+  Builder b = k->host;
+  b.origin = op->origin;
+  Value *word =
+      build_value(&b, OP_FAULT, NO_VALUES, type_memref(k->m, (Ints){0}, type_integer(k->m, 32)),
+                  DICTIONARY(k->m, {"msg", attr_string(k->m, message)}));
+  kernel_printf(k, "  DEVICE void %s const { *%s = 1; }\n", signature,
+                kernel_parameter(k, word, WRITE));
 }

@@ -84,6 +84,8 @@ const Index *kernel_size(Kernel *k, Extent extent);
 /* Of a value of the host program. */
 const Index *kernel_index(Kernel *k, Value *value, int64_t highest);
 const Point *kernel_shape(Kernel *k, Value *value);
+/* The number of its elements. */
+const Index *kernel_count(Kernel *k, Value *value);
 const Point *kernel_strides(Kernel *k, Value *buffer);
 
 /* The C++ types in which an element is stored, and in which it is computed with. */
@@ -92,6 +94,8 @@ const char *computed_type(Kernel *k, const Type *element);
 static inline const char *bool_text(bool value) { return value ? "true" : "false"; }
 /* Declares Int, as wide as it takes to count a little past `highest`. */
 void kernel_declare_int(Kernel *k, int64_t highest);
+/* Adds a member function that makes the run fail, with this message at the op. */
+void kernel_define_fault(Kernel *k, const char *signature, const Op *op, const char *message);
 
 /* Arithmetic of the host program. What is constant folds. */
 Value *host_constant(Kernel *k, int64_t value);
@@ -110,8 +114,6 @@ void host_end_loop(Kernel *k);
 Value *host_if_running(Kernel *k, Value *count);
 /* A buffer for what one launch of a fusion leaves to the next. `field` tells several apart. */
 Value *host_scratch(Kernel *k, Value *count, const Type *element, int field);
-/* A word in which a kernel stores 1 to make the run fail, with this message at the op. */
-Value *host_fault(Kernel *k, const Op *op, const char *message);
 /* A few i32s that every fusion finds at zero, and must leave so. */
 enum { AMAX_S_WORD, AMAX_O_WORD, CLAIMS_WORD, ZEROED_WORDS };
 Value *host_zeroed_words(Kernel *k);

@@ -1,5 +1,4 @@
 /* Finishes a kernel: its entry point, its place in the module, and its launch. */
-#include "dialects/forms.h"
 #include "ir/scalar.h"
 #include "support/embedded.h"
 #include "table.h"

@@ -14,7 +14,6 @@
 #include "lowering/alternatives.h"
 #include "passes/pass.h"
 #include "scope.h"
-#include "syntax/printer.h"
 #include "variants.h"
 
 enum { MOST_FUSED_OPS = 5000 };

@@ -5,28 +5,18 @@
 
 enum { MOST_UNROLLED = 16 };
 
+static const char *guard_text(const Scope *s) { return s->guard.text ? s->guard.text : "true"; }
+
 /* Narrows the scope's guard to where the index is from 0 up to `bound`. */
 static void guard_within(Scope *s, const Index *index, int64_t bound) {
   if (index_lowest(index) >= 0 && index_highest(index) < bound)
     return;
   Code code = index_code(s, index);
   bool wide = MAX(index_magnitude(index), bound) > INT32_MAX;
-  code.text = format(s->k->arena, "%s && %s(%s) < %" PRId64, s->guard.text ? s->guard.text : "true",
-                     wide ? "u64" : "u32", code.text, bound);
+  code.text = format(s->k->arena, "%s && %s(%s) < %" PRId64, guard_text(s), wide ? "u64" : "u32",
+                     code.text, bound);
   code.varies |= s->guard.varies;
   s->guard = scope_let(s, "bool", "inside", code);
-}
-
-static const char *guard_text(const Scope *s) { return s->guard.text ? s->guard.text : "true"; }
-
-/* (index + shift) / divisor, rounded down. What is divided is first made not negative. */
-static const Index *floor_divide(Algebra *a, const Index *index, int64_t shift, int64_t divisor,
-                                 const Index **remainder) {
-  int64_t added = ceil_divide(MAX(-shift, 0), divisor);
-  index = index_add(a, index, index_constant(a, shift + added * divisor));
-  const Index *quotient = index_divide_by(a, index, divisor);
-  *remainder = index_subtract(a, index, index_scale(a, quotient, divisor));
-  return index_subtract(a, quotient, index_constant(a, added));
 }
 
 /* The coordinates that the variable `turn` counts, in a box of these sizes. */
@@ -58,7 +48,7 @@ static const Point *tap_point(Scope *s, const Op *op, const Pooling *p, const Po
     PoolingAxis axis = p->axes[i];
     at[i] = index_add(a, index_scale(a, window->at[i], axis.stride),
                       index_scale(a, tap->at[i], axis.dilation));
-    at[i] = floor_divide(a, at[i], -axis.low, axis.spacing, &hole);
+    at[i] = index_floor_divide(a, at[i], -axis.low, axis.spacing, &hole);
     if (axis.spacing > 1)
       guard_within(s, hole, 1);
     if (axis.low > 0 || axis.high > 0)
@@ -146,7 +136,8 @@ static void emit_scattering(Scope *s, const Point *point, const Op *op) {
   for (int i = 0; i < p.rank; i++) {
     PoolingAxis axis = p.axes[i];
     const Index *back = index_subtract(a, index_constant(a, covers[i] - 1), turn->at[i]);
-    at[i] = index_subtract(a, floor_divide(a, point->at[i], axis.low, axis.stride, &along), back);
+    at[i] =
+        index_subtract(a, index_floor_divide(a, point->at[i], axis.low, axis.stride, &along), back);
     along = index_add(a, along, index_scale(a, back, axis.stride));
     tap = index_add(a, index_scale(a, tap, axis.taps), along);
     if (axis.taps % axis.stride)

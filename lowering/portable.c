@@ -1,5 +1,4 @@
 #include "portable.h"
-#include "ir/scalar.h"
 
 void include_tile_layer(Kernel *k) {
   static const char *const fragments[] = {

@@ -1,20 +1,15 @@
-/* Reads the reductions out of a fusion, and makes the code that both of their kernels share. */
+/* Makes the code that the row and the column kernel of a reduction share. */
 #include "reduction.h"
+#include "dialects/product.h"
 #include "ir/scalar.h"
 
 #include <math.h>
 
 /* Whether a region gives this result by one op with an identity, on that result's two arguments. */
 static bool combines_simply(const Op *reduce, int result) {
-  const Block *body = op_body(reduce);
-  const Op *op = op_operand(body->last, result)->op;
-  if (!op || !op_has(op, COMMUTATIVE))
-    return false;
-  Value *x = body->arguments.at[result], *y = body->arguments.at[reduce->result_count + result];
-  bool ordered = op->kind == OP_MAXIMUM || op->kind == OP_MINIMUM;
-  return ((op_operand(op, 0) == x && op_operand(op, 1) == y) ||
-          (op_operand(op, 0) == y && op_operand(op, 1) == x)) &&
-         !(ordered && op->results->type->element->kind == TYPE_COMPLEX);
+  const Op *op = commutative_combiner(op_body(reduce), result);
+  bool orders = op && (op->kind == OP_MAXIMUM || op->kind == OP_MINIMUM);
+  return op && !(orders && op->results->type->element->kind == TYPE_COMPLEX);
 }
 
 /* That op, if every result has one. Otherwise another result may depend on this one's seed. */
@@ -25,12 +20,8 @@ static const Op *simple_combiner(const Op *reduce, int result) {
   return op_operand(op_body(reduce)->last, result)->op;
 }
 
-static const Type *accumulator_of(Kernel *k, const Type *element) {
-  return element->format && element->format->bits < 32 ? type_float(k->m, FORMAT_F32) : element;
-}
-
 static const char *identity_code(Kernel *k, OpKind kind, const Type *element) {
-  const Type *type = accumulator_of(k, element);
+  const Type *type = accumulator_type(k->m, element, element);
   int64_t highest = type_is_integral(type)
                         ? (int64_t)low_bits(UINT64_MAX, type->width - !type_is_unsigned(type))
                         : 0;

@@ -49,7 +49,7 @@ bool lower_column_reduction(const Reduction *r) {
 
   s = scope_create(k, NULL, a.run);
   row = scope_axis(s, "row", r->rows);
-  Code partial = {a.run > 1 ? "partials[lane]" : "partials[0]", a.run > 1};
+  Code partial = lane_code(s, "partials");
   reduction_bind(r, s, 0, row, partial);
   reduction_store_rows(r, s, row, "slice", partial, NULL);
   scope_define(s, "void finish(Int row, Int slice, const Run<Partial0, RUN> &partials)");

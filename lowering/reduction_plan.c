@@ -1,6 +1,5 @@
-/* Decides how a fusion's reductions are spread over the device, and over launches. */
-#include "dialects/forms.h"
-#include "ir/scalar.h"
+/* Reads the reductions out of a fusion, and spreads them over the device and over launches. */
+#include "dialects/product.h"
 #include "reduction.h"
 
 #include <assert.h>
@@ -48,11 +47,11 @@ static Ints list_dimensions(const Reduction *r, bool folded, int contiguous) {
   int rank = type_rank(r->input->type);
   int64_t *list = NEW(r->k->arena, int64_t, rank);
   size_t count = 0;
-  for (int i = 0; i <= rank; i++) {
-    int dimension = i < rank ? i : contiguous;
-    if (dimension >= 0 && i != contiguous && (ints_find(dimensions, dimension) >= 0) == folded)
-      list[count++] = dimension;
-  }
+  for (int i = 0; i < rank; i++)
+    if (i != contiguous && (ints_find(dimensions, i) >= 0) == folded)
+      list[count++] = i;
+  if (contiguous >= 0 && (ints_find(dimensions, contiguous) >= 0) == folded)
+    list[count++] = contiguous;
   return (Ints){list, count};
 }
 
@@ -72,14 +71,14 @@ Reduction reduction_read(Kernel *k) {
   r.shape = kernel_shape(k, r.input);
   r.kept = list_dimensions(&r, false, contiguous);
   r.folded = list_dimensions(&r, true, contiguous);
-  r.rows = point_product(k->algebra, point_select(k, r.shape, r.kept));
-  r.columns = point_product(k->algebra, point_select(k, r.shape, r.folded));
+  r.rows = count_along(k, r.shape, r.kept);
+  r.columns = count_along(k, r.shape, r.folded);
   r.slices = index_constant(k->algebra, 1);
 
   r.feeds_back = r.phases.count > 1;
   OpList stores = fusion_stores(k);
   for (size_t i = 0; i < stores.count; i++) {
-    if (point_product(k->algebra, kernel_shape(k, op_operand(stores.at[i], 1))) == r.rows) {
+    if (kernel_count(k, op_operand(stores.at[i], 1)) == r.rows) {
       PUSH(k->arena, r.row_stores, stores.at[i]);
     } else {
       PUSH(k->arena, r.full_stores, stores.at[i]);
@@ -124,9 +123,8 @@ bool lower_reduction(Kernel *k) {
   for (size_t i = 0; i < reduces.count; i++)
     for (int j = 0; j < reduces.at[i]->result_count; j++) {
       const Type *element = reduces.at[i]->results[j].type->element;
-      if (element->format && element->format->bits < 32)
-        element = type_float(k->m, FORMAT_F32);
-      Value *partial = host_scratch(k, count, element, (int)partials.count);
+      Value *partial =
+          host_scratch(k, count, accumulator_type(k->m, element, element), (int)partials.count);
       PUSH(k->arena, partials, partial);
     }
   r.part = SLICES;

@@ -88,9 +88,8 @@ static bool hold(Scope *s, Address address, Code *code) {
   text_printf(&holder->function->before, "Run<%s, RUN> %s[CHUNKS];\n", type, name);
   text_printf(&holder->keep_packed, "keep_packed(%s);\n", name);
   text_printf(&holder->loads->before, "%s[chunk] = %s;\n", name, load);
-  *code = scope_remember(
-      holder->loads, buffer, address.offset,
-      (Code){format(k->arena, "%s[chunk][%s]", name, s->run > 1 ? "lane" : "0"), s->run > 1});
+  *code = scope_remember(holder->loads, buffer, address.offset,
+                         lane_code(s, format(k->arena, "%s[chunk]", name)));
   return true;
 }
 

@@ -29,7 +29,7 @@ static Scan plan_scan(Kernel *k, const Op *op) {
       others[c.others.count++] = order.at[i];
   }
   c.others.at = others;
-  c.rows = point_product(k->algebra, point_select(k, c.shape, c.others));
+  c.rows = count_along(k, c.shape, c.others);
   c.length = op->results->type->shape.at[c.pooling.scanned];
   c.across = inner > 1;
   while ((int64_t)c.depth * EACH < c.length &&

@@ -44,10 +44,6 @@ typedef struct Scatter {
   Value *sorted; /* Each entry with its target, in the order of the targets. */
 } Scatter;
 
-static const Index *count_along(Kernel *k, const Point *shape, Dimensions dimensions) {
-  return point_product(k->algebra, point_select(k, shape, AS_INTS(dimensions)));
-}
-
 static Scatter describe(Kernel *k, const Op *op) {
   Scatter c = {op, slicing_of(op), kernel_shape(k, op_operand(op, 0)), .distinct = true};
   c.updates = kernel_shape(k, op_operand(op, c.slicing.slices));
@@ -69,9 +65,9 @@ static Scatter describe(Kernel *k, const Op *op) {
     else
       innermost = c.updates->at[i];
   }
-  c.targets = count_along(k, c.operand, c.target_dimensions);
-  c.entries = count_along(k, c.updates, c.entry_dimensions);
-  c.columns = count_along(k, c.updates, c.column_dimensions);
+  c.targets = count_along(k, c.operand, AS_INTS(c.target_dimensions));
+  c.entries = count_along(k, c.updates, AS_INTS(c.entry_dimensions));
+  c.columns = count_along(k, c.updates, AS_INTS(c.column_dimensions));
   c.run = dividing_run(op->results->type->element, innermost, point_product(k->algebra, c.updates));
   return c;
 }
@@ -169,15 +165,10 @@ static void define_current(Kernel *k, const Scatter *c) {
 /* Whether updates may be combined with each other first: by one commutative op, or by replacing. */
 static bool is_associative(const Op *op) {
   const Block *body = combiner_of(op);
-  for (int i = 0; i < op->result_count; i++) {
-    Value *result = op_operand(body->last, i), *x = body->arguments.at[i],
-          *y = body->arguments.at[op->result_count + i];
-    const Op *last = result->op;
-    if (result != y && !(last && op_has(last, COMMUTATIVE) &&
-                         ((op_operand(last, 0) == x && op_operand(last, 1) == y) ||
-                          (op_operand(last, 0) == y && op_operand(last, 1) == x))))
+  for (int i = 0; i < op->result_count; i++)
+    if (op_operand(body->last, i) != body->arguments.at[op->result_count + i] &&
+        !commutative_combiner(body, i))
       return false;
-  }
   return true;
 }
 

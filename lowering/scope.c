@@ -239,8 +239,8 @@ Code emit_load(Scope *s, Address address) {
   return scope_remember(s, buffer, address.offset, code);
 }
 
-/* Gathers each lane's code in a Run, and returns its name. */
-static const char *emit_gather(Scope *s, const char *type, Code code) {
+/* Puts each lane's code in a Run, and returns its name. */
+static const char *collect_lanes(Scope *s, const char *type, Code code) {
   const char *name = kernel_name(s->k, "result");
   text_printf(&s->before, "Run<%s, %d> %s;\n", type, s->run, name);
   text_printf(&s->inside, "%s[lane] = %s;\n", name, code.text);
@@ -248,7 +248,7 @@ static const char *emit_gather(Scope *s, const char *type, Code code) {
 }
 
 void scope_return(Scope *s, const char *type, Code code) {
-  const char *run = emit_gather(s, type, code);
+  const char *run = collect_lanes(s, type, code);
   text_printf(&s->after, "return %s;\n", run);
 }
 
@@ -266,7 +266,7 @@ void emit_store(Scope *s, Address address, Code value, const char *condition) {
   const Index *first;
   int64_t bytes;
   if (address_is_run(k, address, s->lane, s->run, &first, &bytes)) {
-    const char *run = emit_gather(s, given, value);
+    const char *run = collect_lanes(s, given, value);
     text_printf(&s->after, "%sstore<%" PRId64 ">(%s + (%s), narrow_run<%s>(%s));\n", test, bytes,
                 buffer, index_code(s, first).text, type, run);
   } else if (s->run == 1) {
@@ -274,8 +274,8 @@ void emit_store(Scope *s, Address address, Code value, const char *condition) {
                 index_code(s, address.offset).text, type, value.text);
   } else {
     const char *offsets =
-        emit_gather(s, is_wide(address.offset) ? "i64" : "int", index_code(s, address.offset));
-    const char *run = emit_gather(s, given, value);
+        collect_lanes(s, is_wide(address.offset) ? "i64" : "int", index_code(s, address.offset));
+    const char *run = collect_lanes(s, given, value);
     text_printf(
         &s->after,
         "UNROLL for (int lane = 0; lane < %d; lane++) %s%s[%s[lane]] = narrow<%s>(%s[lane]);\n",

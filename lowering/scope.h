@@ -46,6 +46,11 @@ typedef struct Scope {
   void *context;
 } Scope;
 
+/* scope.c */
+
+/* The fusion's stores, in order. */
+OpList fusion_stores(Kernel *k);
+
 Scope *scope_create(Kernel *k, Scope *outer, int run);
 /* A scope for the lanes of `s`, which knows nothing of what others compute. */
 Scope *scope_beside(const Scope *s);
@@ -83,6 +88,8 @@ Code lane_code(const Scope *s, const char *run);
 /* `condition` may be NULL. */
 void emit_store(Scope *s, Address address, Code value, const char *condition);
 
+/* emit.c, and gather.c for what depends on starts */
+
 /* The value, in the type that computes with it. */
 Code emit_value(Scope *s, Value *value, const Point *point);
 /* The same for a store, which will do the rounding. What is only moved stays narrow. */
@@ -101,6 +108,8 @@ bool trace_slice(Scope *s, Value *value, const Point *point, const Point *axes, 
 
 /* Says that the code stands for a product's or reduction's result at this point. */
 void scope_bind(Scope *s, Value *value, const Point *point, Code code);
+/* The same for a Run of sums, of the type `sum`, which become the value's own type. */
+void scope_bind_sums(Scope *s, Value *value, const Point *point, const char *run, const Type *sum);
 /* Finds where the bound elements go, through ops that neither drop nor repeat any. */
 void scope_follow(Scope *s);
 const Point *scope_position(const Scope *s, const Value *value);
@@ -112,6 +121,8 @@ void emit_followed_stores(Scope *s, OpList stores, const char *condition, bool r
 /* The value, and its point, that ops which only move elements take this one from. */
 Value *follow_moves(Scope *s, Value *value, const Point **point);
 
+/* elementwise.c */
+
 /* How closely a value must be computed. */
 typedef enum Need {
   NEED_LITTLE,    /* It is rounded to 16 bits or fewer before anyone sees it. */
@@ -119,6 +130,7 @@ typedef enum Need {
   NEED_BITS,      /* A comparison or the like depends on it, so every step rounds as the IR says. */
 } Need;
 
+/* Notes the Need of each of the fusion's values. */
 void find_needs(Kernel *k);
 Need need_of(const Kernel *k, const Value *value);
 /* Rounds a float of 16 bits or fewer, unless it may stay in f32. */
@@ -133,9 +145,9 @@ typedef struct Call {
 
 Call contract(Kernel *k, const Op *op);
 const char *call_code(Kernel *k, const char *function, const Code *operands, size_t count);
-/* An elementwise op or a constant, from its operands' code. */
+/* An elementwise op, from its operands' code. */
 const char *elementwise_code(Kernel *k, const Op *op, const Code *operands);
 const char *constant_code(Kernel *k, const Type *element, const void *bits);
-
-/* The fusion's stores, in order. */
-OpList fusion_stores(Kernel *k);
+/* The commutative op by which a region that combines pairs gives this result, from that result's
+ * two arguments alone, or NULL. */
+const Op *commutative_combiner(const Block *body, int result);

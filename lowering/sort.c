@@ -157,7 +157,6 @@ bool lower_sort(Kernel *k, const Op *op) {
   const Point *shape = kernel_shape(k, op_operand(op, 0));
   int dimension = sorted_dimension(op);
   return launch_sort(
-      k, &(Sorting){point_product(k->algebra, point_select(k, shape, other_dimensions(k, op))),
-                    shape->at[dimension], kernel_size(k, (Extent){op->results, dimension}),
-                    declare_items, op});
+      k, &(Sorting){count_along(k, shape, other_dimensions(k, op)), shape->at[dimension],
+                    kernel_size(k, (Extent){op->results, dimension}), declare_items, op});
 }

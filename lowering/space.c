@@ -21,6 +21,10 @@ const Point *point_select(Kernel *k, const Point *point, Ints dimensions) {
   return point_create(k->algebra, at, dimensions.count);
 }
 
+const Index *count_along(Kernel *k, const Point *shape, Ints dimensions) {
+  return point_product(k->algebra, point_select(k, shape, dimensions));
+}
+
 void point_spread(Kernel *k, const Index **at, const Point *shape, Ints dimensions,
                   const Index *position) {
   const Point *part = point_unflatten(k->algebra, position, point_select(k, shape, dimensions));
@@ -37,7 +41,7 @@ int preferred_run(Kernel *k, const Index *count) {
       continue;
     Value *buffer = op_operand(op, op->operand_count - 1);
     int64_t bytes = element_bytes(buffer->type->element);
-    if (index_highest(point_product(k->algebra, kernel_shape(k, buffer))) >= index_highest(count))
+    if (index_highest(kernel_count(k, buffer)) >= index_highest(count))
       narrowest = MIN(narrowest, bytes), widest = MAX(widest, bytes);
   }
   return (int)MIN(16 / (narrowest == 16 && widest == 1 ? 4 : narrowest), 32 / widest);
@@ -71,9 +75,7 @@ double typical_size(const Index *size) {
   return total;
 }
 
-double typical_count(Kernel *k, Value *value) {
-  return typical_size(point_product(k->algebra, kernel_shape(k, value)));
-}
+double typical_count(Kernel *k, Value *value) { return typical_size(kernel_count(k, value)); }
 
 typedef struct Survey {
   const Point *shape, *point;
@@ -104,7 +106,7 @@ static bool note_load(Scope *s, Address address, Code *code) {
 
 Reads survey_reads(Kernel *k, Values values, Value *like) {
   /* The code is thrown away, and with it the parameters and any complaint. */
-  Kernel *trial = kernel_create(k->lowering, k->arena, k->fusion, k->assumptions);
+  Kernel *trial = kernel_again(k);
   trial->quiet = true;
   Survey survey = {kernel_shape(trial, like)};
   const Index *at[MAX_RANK] = {0};

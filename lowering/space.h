@@ -6,12 +6,17 @@
 /* The buffer's dimensions, from the largest stride to the smallest. */
 Ints memory_order(Kernel *k, Value *buffer);
 const Point *point_select(Kernel *k, const Point *point, Ints dimensions);
+/* The product of these dimensions of a shape. */
+const Index *count_along(Kernel *k, const Point *shape, Ints dimensions);
 /* Sets at[d] for each of the dimensions, so that together they count `position`. */
 void point_spread(Kernel *k, const Index **at, const Point *shape, Ints dimensions,
                   const Index *position);
 
 /* How many consecutive points a thread should take of a space of `count`. */
 int preferred_run(Kernel *k, const Index *count);
+/* Declares what kernels/loop.hip asks of a problem, but for Int and the functions that it applies.
+ */
+void declare_loop(Kernel *k, const Index *count, int threads, int run);
 /* Computes and stores each result at the place that `point` has in `shape`. */
 void emit_stores_at(Scope *s, OpList stores, const Point *shape, const Point *point,
                     const char *condition);

@@ -12,8 +12,7 @@ bool find_transposition(Kernel *k, OpList stores, Transposition *t) {
     return false;
   ValueList values = {0};
   for (size_t i = 0; i < stores.count; i++)
-    if (point_product(k->algebra, kernel_shape(k, op_operand(stores.at[i], 1))) ==
-        point_product(k->algebra, shape))
+    if (kernel_count(k, op_operand(stores.at[i], 1)) == point_product(k->algebra, shape))
       PUSH(k->arena, values, op_operand(stores.at[i], 0));
   Reads reads = survey_reads(k, AS_VALUES(values), buffer);
   t->columns = (int)order.at[order.count - 1];
@@ -64,7 +63,7 @@ bool lower_transpose(Kernel *k, OpList stores, Transposition t) {
   for (size_t i = 0; i < order.count; i++)
     if (order.at[i] != t.rows && order.at[i] != t.columns)
       others[plane.count++] = order.at[i];
-  const Index *planes = point_product(a, point_select(k, shape, plane));
+  const Index *planes = count_along(k, shape, plane);
   const Index *rows = shape->at[t.rows], *columns = shape->at[t.columns], *at[MAX_RANK];
 
   Patch patch = {scope_create(k, NULL, t.column_run),

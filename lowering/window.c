@@ -34,20 +34,13 @@ static const Index *linear(Algebra *a, int64_t first, const Index *x, int64_t x_
                    index_add(a, index_scale(a, x, x_step), index_scale(a, y, y_step)));
 }
 
-/* Where a tap falls on the dilated input. */
-static const Index *reach(Algebra *a, const Window *w, int axis, const Point *place) {
+/* The element of the input at or before a tap, and how far `beside` that the tap falls. */
+static const Index *source(Algebra *a, const Window *w, int axis, const Point *place,
+                           const Index **beside) {
   const Slide *slide = &w->slides[axis];
-  return linear(a, -slide->low, place->at[POSITION_DIMENSIONS + axis], slide->stride,
-                place->at[TAP_DIMENSIONS + axis], slide->dilation);
-}
-
-/* Only what is not negative can be divided. */
-static const Index *source(Algebra *a, const Window *w, int axis, const Point *place) {
-  const Slide *slide = &w->slides[axis];
-  int64_t margin = ceil_divide(MAX(slide->low, 0), slide->spacing);
-  const Index *shifted =
-      index_add(a, reach(a, w, axis, place), index_constant(a, margin * slide->spacing));
-  return index_subtract(a, index_divide_by(a, shifted, slide->spacing), index_constant(a, margin));
+  const Index *padded = linear(a, 0, place->at[POSITION_DIMENSIONS + axis], slide->stride,
+                               place->at[TAP_DIMENSIONS + axis], slide->dilation);
+  return index_floor_divide(a, padded, -slide->low, slide->spacing, beside);
 }
 
 /* A dimension of which each group has its own run, unless there is only one. */
@@ -76,9 +69,9 @@ const Point *window_point(Kernel *k, const Window *w, int port, const Point *pla
   }
   for (int i = 0; i < c->axis_count; i++) {
     const Slide *slide = &w->slides[i];
-    const Index *phase = place->at[PHASE_DIMENSIONS + i];
+    const Index *phase = place->at[PHASE_DIMENSIONS + i], *beside;
     if (port == LHS)
-      at[c->axes[i].input] = source(a, w, i, place);
+      at[c->axes[i].input] = source(a, w, i, place, &beside);
     else if (port == RHS)
       at[c->axes[i].filter] = linear(a, slide->taps.first, place->at[TAP_DIMENSIONS + i],
                                      slide->taps.step, phase, slide->phase_step);
@@ -104,12 +97,9 @@ bool window_is_guarded(const Window *w) {
 }
 
 Bounds window_bounds(Kernel *k, const Window *w, const Point *place) {
-  Algebra *a = k->algebra;
   Bounds bounds = {0};
   for (int i = 0; i < w->c.axis_count; i++) {
-    const Index *element = source(a, w, i, place);
-    const Index *beside =
-        index_subtract(a, reach(a, w, i, place), index_scale(a, element, w->slides[i].spacing));
+    const Index *beside, *element = source(k->algebra, w, i, place, &beside);
     if (overhangs(w, i))
       PUSH(k->arena, bounds, (Bound){element, w->c.axes[i].input_size});
     if (beside->count)

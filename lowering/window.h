@@ -1,8 +1,7 @@
 /* A convolution, or some phases of one, as a product of two virtual tensors:
  *
- *   result[group, batch, position, phase, output] =
- *       sum of input[group, batch, position, tap, feature] filter[group, phase, output, tap,
- * feature]
+ *   result[group, batch, position, phase, output] = sum over tap and feature of
+ *       input[group, batch, position, tap, feature] filter[group, phase, output, tap, feature]
  *
  * A gemm's rows, columns and depth count these dimensions as they would a real tensor's. Nothing is
  * unfolded: only when an element is loaded or stored does its place become a real point. */

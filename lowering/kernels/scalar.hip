@@ -8,12 +8,11 @@ MATH_2(atan2) MATH_2(fmod) MATH_2(hypot) MATH_2(pow)
 MATH_EXACT(ceil) MATH_EXACT(fabs) MATH_EXACT(floor) MATH_EXACT(rint) MATH_EXACT(round)
 
 #define OP template <class T> DEVICE T
-    // clang-format on
 
-    template <class T>
-    constexpr bool is_real = is_same<T, float> || is_same<T, double>;
+template <class T> constexpr bool is_real = is_same<T, float> || is_same<T, double>;
 template <class T> constexpr bool is_signed = T(-1) < T(0);
 template <class T> constexpr int WIDTH = 8 * sizeof(T);
+// clang-format on
 
 // Integers wrap, so their arithmetic is done without a sign.
 template <class T> using Wrapping = Choose<is_real<T>, T, Choose<sizeof(T) == 8, u64, u32>>;
