@@ -68,8 +68,8 @@ static Op *find_partner(Module *m, Sizes *sizes, Op *product) {
 static bool can_add_bias(Module *m, Sizes *sizes, const Value *value, const Op *add) {
   const Type *element = value->type->element;
   return (defined_by(value, OP_DOT_GENERAL) || defined_by(value, OP_GEMM)) && has_one_use(value) &&
-         value->type == add->results->type && !type_is_bool(element) &&
-         (element->kind != TYPE_FLOAT || element_bytes(element) > 1) &&
+         value->op->number == add->number && value->type == add->results->type &&
+         !type_is_bool(element) && (element->kind != TYPE_FLOAT || element_bytes(element) > 1) &&
          !find_partner(m, sizes, value->op);
 }
 
@@ -94,6 +94,18 @@ static void fold_bias(Module *m, Sizes *sizes, Op *add, bool remarks) {
   value_replace(add->results, gemm->results);
   op_erase(add);
   op_erase(product);
+}
+
+/* The product moves down to the sum, so the two must have the same number of barriers before them.
+ * Otherwise one that stands before a loop would run again in each round. */
+static void fold_biases(Graph *g) {
+  int barriers = 0;
+  FOR_EACH_OP_SAFELY (op, g->body) {
+    barriers += op_is_barrier(op);
+    op->number = barriers;
+    if (op->kind == OP_ADD && op->result_count)
+      fold_bias(g->m, g->sizes, op, g->remarks);
+  }
 }
 
 /* Whether the view's users are all products, which can take it as strides. */
@@ -347,9 +359,7 @@ static bool run(Module *m, Op *function, const Step *step) {
     return true;
   if (!graph_create(&g, m, function, step))
     return false;
-  FOR_EACH_OP_SAFELY (op, g.body)
-    if (op->kind == OP_ADD && op->result_count)
-      fold_bias(m, g.sizes, op, g.remarks);
+  fold_biases(&g);
   Bundles bundles = split_groups(&g);
   graph_build(&g);
   if (bundles.count)

@@ -17,6 +17,29 @@ func.func @dot_and_add(
   return %y : tensor<8x6xf16>
 }
 
+// The product of the inputs is computed once, and is the bias of the one in the loop.
+// CHECK-LABEL: func @product_before_loop
+// CHECK: %[[ONCE:.*]] = "mhlo.dot_general"(%arg0, %arg1)
+// CHECK: hip.begin
+// CHECK: "lmhlo_gpu.gemm_bias"(%{{.*}}, %arg2, %[[ONCE]])
+// CHECK: hip.end
+func.func @product_before_loop(%x: tensor<8x4xf32>, %w: tensor<4x6xf32>, %u: tensor<6x6xf32>,
+                               %first: tensor<8x6xf32>, %rounds: tensor<i32>) -> tensor<8x6xf32> {
+  %xw = "mhlo.dot"(%x, %w) : (tensor<8x4xf32>, tensor<4x6xf32>) -> tensor<8x6xf32>
+  %zero = mhlo.constant dense<0> : tensor<i32>
+  %one = mhlo.constant dense<1> : tensor<i32>
+  %last:2 = mhlo.while(%i = %zero, %h = %first) : tensor<i32>, tensor<8x6xf32> cond {
+    %more = mhlo.compare LT, %i, %rounds : (tensor<i32>, tensor<i32>) -> tensor<i1>
+    mhlo.return %more : tensor<i1>
+  } do {
+    %next = mhlo.add %i, %one : tensor<i32>
+    %hu = "mhlo.dot"(%h, %u) : (tensor<8x6xf32>, tensor<6x6xf32>) -> tensor<8x6xf32>
+    %sum = mhlo.add %hu, %xw : tensor<8x6xf32>
+    mhlo.return %next, %sum : tensor<i32>, tensor<8x6xf32>
+  }
+  return %last#1 : tensor<8x6xf32>
+}
+
 // CHECK-LABEL: func @gemm_and_add
 // CHECK-NEXT: "lmhlo_gpu.gemm_bias"(%arg0, %arg1, %arg2, %arg2) {{.*}}alpha_real = 5.0
 // CHECK-NEXT: return
