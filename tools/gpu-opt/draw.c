@@ -1,5 +1,7 @@
-/* --emit=dot: a Graphviz picture of how data flows through each function, with fusions boxed.
- * Buffers are cylinders. Integer arithmetic and the insides of reducers are left out. */
+/* --emit=dot: a Graphviz picture of how data flows through each function, with fusions, loops and
+ * branches boxed. Buffers are cylinders. Integer arithmetic and the insides of reducers are left
+ * out. */
+#include "dialects/control.h"
 #include "dialects/fusion.h"
 #include "emit.h"
 
@@ -130,6 +132,10 @@ static void draw_regions(Picture *p, const Op *op) {
     text_append(p->out, "  }\n");
 }
 
+static bool is_loop_or_branch(const Op *op) {
+  return op_is_control(op) || op_is_host_control(op) || op->kind == OP_WHILE || op->kind == OP_CASE;
+}
+
 static void draw_op(Picture *p, const Op *op) {
   if (op->kind == OP_FUSION || op->kind == OP_VALUE_FUSION) {
     draw_fusion(p, op);
@@ -137,7 +143,7 @@ static void draw_op(Picture *p, const Op *op) {
   }
   if (is_drawn(op) && !op_has(op, SYMBOL))
     draw_node(p, op);
-  if (op_has(op, SYMBOL) ? op->region_count : op->kind == OP_WHILE || op->kind == OP_CASE)
+  if (op_has(op, SYMBOL) ? op->region_count : is_loop_or_branch(op))
     draw_regions(p, op);
 }
 
