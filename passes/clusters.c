@@ -83,15 +83,10 @@ bool graph_create_uncapped(Graph *g, Module *m, Op *function, const Step *step) 
 }
 
 bool graph_create(Graph *g, Module *m, Op *function, const Step *step) {
-  static const char *const caps[] = {"max-ops", "max-inputs", "max-outputs"};
-  for (size_t i = 0; i < COUNT_OF(caps); i++)
-    if (step_integer(step, caps[i]) < 1)
-      return diag_error(m->diag, NOWHERE, "option '%s' of pass '%s' expects at least 1, found %s",
-                        caps[i], step->pass->name, step_string(step, caps[i]));
   bool ok = graph_create_uncapped(g, m, function, step);
-  g->max_ops = step_integer(step, caps[0]);
-  g->max_inputs = step_integer(step, caps[1]);
-  g->max_outputs = step_integer(step, caps[2]);
+  g->max_ops = step_integer(step, "max-ops");
+  g->max_inputs = step_integer(step, "max-inputs");
+  g->max_outputs = step_integer(step, "max-outputs");
   return ok;
 }
 

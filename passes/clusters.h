@@ -9,10 +9,11 @@
 
 #define REMARKS_OPTION \
   {"remarks", PASS_BOOL, "false", "Report each fusion made or refused, with the reason"}
-#define FUSION_OPTIONS                                                            \
-  {"max-ops", PASS_INTEGER, "256", "The most ops that compute in a fusion"},      \
-      {"max-inputs", PASS_INTEGER, "32", "The most tensors that a fusion reads"}, \
-      {"max-outputs", PASS_INTEGER, "16", "The most tensors that a fusion writes"}, REMARKS_OPTION
+#define FUSION_OPTIONS                                                               \
+  {"max-ops", PASS_POSITIVE, "256", "The most ops that compute in a fusion"},        \
+      {"max-inputs", PASS_POSITIVE, "32", "The most tensors that a fusion reads"},   \
+      {"max-outputs", PASS_POSITIVE, "16", "The most tensors that a fusion writes"}, \
+      REMARKS_OPTION
 
 /* Between the positions of neighbouring ops, so that moving one cluster seldom moves the next. */
 #define SPACING (INT64_C(1) << 32)
@@ -91,7 +92,7 @@ typedef struct Graph {
   ClusterList reached, successors;
 } Graph;
 
-/* Checks the options and tidies the function. False after an error. */
+/* Reads the options and tidies the function. False after an error. */
 bool graph_create(Graph *g, Module *m, Op *function, const Step *step);
 /* The same for a pass that only gathers, and has no option but `remarks`. */
 bool graph_create_uncapped(Graph *g, Module *m, Op *function, const Step *step);

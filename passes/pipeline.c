@@ -40,6 +40,20 @@ bool step_flag(const Step *step, const char *option) {
   return value;
 }
 
+/* What the option expects instead of this value, or NULL if it takes it. */
+static const char *expected_instead(Arena *arena, const PassOption *option, const char *value) {
+  int64_t integer;
+  if (option->choices && !is_listed(value, option->choices))
+    return format(arena, "one of (%s)", option->choices);
+  if (option->kind == PASS_STRING)
+    return NULL;
+  if (option->kind == PASS_BOOL)
+    return read_bool(value, &(bool){false}) ? NULL : "true or false";
+  if (!read_integer(value, &integer))
+    return "an integer";
+  return option->kind == PASS_POSITIVE && integer < 1 ? "at least 1" : NULL;
+}
+
 static bool set_option(Diag *diag, Arena *arena, Step *step, const char *name, const char *value) {
   Suggestion suggestion = {name};
   Text known = {.arena = arena};
@@ -48,22 +62,14 @@ static bool set_option(Diag *diag, Arena *arena, Step *step, const char *name, c
     text_printf(&known, "%s%s", known.length ? ", " : "", option->name);
     if (!string_is(option->name, name))
       continue;
-    int64_t integer;
-    bool flag;
     value = value ? value : option->kind == PASS_BOOL ? "true" : "";
     step->values[option - step->pass->options] = value;
     if (strchr(value, '"') && strchr(value, '\''))
       return diag_error(diag, NOWHERE, "option '%s' of pass '%s' cannot hold both kinds of quote",
                         name, step->pass->name);
-    if (option->choices && !is_listed(value, option->choices))
-      return diag_error(diag, NOWHERE, "option '%s' of pass '%s' expects one of (%s), found '%s'",
-                        name, step->pass->name, option->choices, value);
-    return (option->kind == PASS_BOOL      ? read_bool(value, &flag)
-            : option->kind == PASS_INTEGER ? read_integer(value, &integer)
-                                           : true) ||
-           diag_error(diag, NOWHERE, "option '%s' of pass '%s' expects %s, found '%s'", name,
-                      step->pass->name, option->kind == PASS_BOOL ? "true or false" : "an integer",
-                      value);
+    const char *expected = expected_instead(arena, option, value);
+    return !expected || diag_error(diag, NOWHERE, "option '%s' of pass '%s' expects %s, found '%s'",
+                                   name, step->pass->name, expected, value);
   }
   return diag_error(diag, NOWHERE, "pass '%s' has no option '%s' (it has %s)%s", step->pass->name,
                     name, known.length ? known.data : "none", suggestion_text(arena, &suggestion));

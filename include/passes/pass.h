@@ -3,7 +3,7 @@
 
 #include "ir/ir.h"
 
-typedef enum PassOptionKind { PASS_BOOL, PASS_INTEGER, PASS_STRING } PassOptionKind;
+typedef enum PassOptionKind { PASS_BOOL, PASS_INTEGER, PASS_POSITIVE, PASS_STRING } PassOptionKind;
 
 typedef struct PassOption {
   const char *name;

@@ -1,7 +1,9 @@
 // RUN: gpu-opt %s --split-input-file --fuse --verify-diagnostics
 // RUN: echo 'func.func @f() { return }' | not gpu-opt --fuse=max-ops=0 2>&1 | FileCheck %s
+// RUN: echo | not gpu-opt --fuse-conv=max-inputs=-1 2>&1 | FileCheck %s --check-prefix=UNUSED
 
-// CHECK: error: option 'max-ops' of pass 'fuse-{{.*}}' expects at least 1, found 0
+// CHECK: error: option 'max-ops' of pass 'fuse' expects at least 1, found '0'
+// UNUSED: error: option 'max-inputs' of pass 'fuse-conv' expects at least 1, found '-1'
 
 // Nothing uses the product, but its shapes are checked before it can be dropped.
 func.func @before_any_rewrite(%a: tensor<2x3xf32>) {
