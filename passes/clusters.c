@@ -1,6 +1,7 @@
 #include "clusters.h"
 #include "footprints.h"
 #include "strides.h"
+#include "tidy.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -76,7 +77,7 @@ bool graph_create_uncapped(Graph *g, Module *m, Op *function, const Step *step) 
   *g = (Graph){m,
                op_body(function),
                arena_like(&m->arena),
-               tidy_function(m, function),
+               tidy_keeping_sizes(m, function),
                .remarks = step_flag(step, "remarks"),
                .allowance = FIRST_ALLOWANCE};
   return g->sizes;

@@ -2,8 +2,8 @@
  * what stands for its one result, old or newly built, or else NULL. */
 #pragma once
 
+#include "constants.h"
 #include "dialects/verify.h"
-#include "ir/scalar.h"
 
 Value *fold_arith(Builder *b, const Op *op);
 Value *fold_dim(Builder *b, const Op *op);
@@ -11,12 +11,6 @@ Value *fold_elementwise(Builder *b, const Op *op);
 Value *fold_movement(Builder *b, const Op *op);
 Value *fold_dynamic(Builder *b, const Op *op);
 
-/* Whether scalar.c gives the type a meaning. */
-bool is_computable(const Type *element);
-/* The dense elements of a constant, or NULL. */
-const Attr *constant_elements(const Value *value);
-/* The one element of a constant, perhaps broadcast, whose elements are all equal. Or NULL. */
-const void *splat_element(const Value *value);
 /* A constant of the type of the op's result. NULL unless that is static. */
 Value *build_splat_result(Builder *b, const Op *op, const void *element);
 

@@ -1,12 +1,6 @@
 /* Simplifies arithmetic on sizes. */
 #include "fold.h"
 
-static Value *build_integer(Builder *b, const Op *op, int64_t value) {
-  const Type *type = op->results->type;
-  return build_value(b, OP_ARITH_CONSTANT, NO_VALUES, type,
-                     DICTIONARY(b->m, {"value", attr_integer(b->m, type, value)}));
-}
-
 static Value *fold_equal_operands(Builder *b, const Op *op) {
   int64_t result;
   switch (op->kind) {
@@ -17,7 +11,8 @@ static Value *fold_equal_operands(Builder *b, const Op *op) {
   case OP_SUBI:
   case OP_XORI:
   case OP_CMPI:
-    return arith_apply(op, (int64_t[]){0, 0}, &result) ? build_integer(b, op, result) : NULL;
+    return arith_apply(op, (int64_t[]){0, 0}, &result) ? build_integer(b, op->results->type, result)
+                                                       : NULL;
   default: return NULL;
   }
 }
@@ -34,7 +29,7 @@ static Value *fold_constant_rhs(Builder *b, const Op *op, int64_t rhs) {
   case OP_ORI: return rhs == 0 ? lhs : rhs == -1 ? op_operand(op, 1) : NULL;
   case OP_DIVSI:
   case OP_CEILDIVSI: return rhs == 1 ? lhs : NULL;
-  case OP_REMSI: return rhs == 1 ? build_integer(b, op, 0) : NULL;
+  case OP_REMSI: return rhs == 1 ? build_integer(b, op->results->type, 0) : NULL;
   default: return NULL;
   }
 }
@@ -45,7 +40,7 @@ Value *fold_arith(Builder *b, const Op *op) {
   for (int i = 0; i < op->operand_count; i++)
     all &= known[i] = constant_integer(op_operand(op, i), &values[i]);
   if (all)
-    return arith_apply(op, values, &result) ? build_integer(b, op, result) : NULL;
+    return arith_apply(op, values, &result) ? build_integer(b, op->results->type, result) : NULL;
 
   Value *first = op_operand(op, 0);
   if (op->kind == OP_INDEX_CAST) {

@@ -4,32 +4,12 @@
 
 #include <math.h>
 
-const Attr *constant_elements(const Value *value) {
-  bool constant = defined_by(value, OP_CONSTANT) || defined_by(value, OP_ARITH_CONSTANT);
-  const Attr *elements = constant ? op_attr(value->op, "value") : NULL;
-  return elements && elements->kind == ATTR_DENSE ? elements : NULL;
-}
-
-const void *splat_element(const Value *value) {
-  if (defined_by(value, OP_DYNAMIC_BROADCAST))
-    value = op_operand(value->op, 0);
-  const Attr *elements = constant_elements(value);
-  return elements && elements->count == 1 ? elements->data : NULL;
-}
-
 Value *build_splat_result(Builder *b, const Op *op, const void *element) {
   const Type *type = op->results->type;
   if (!type_is_static(type))
     return NULL;
   return build_value(b, OP_CONSTANT, NO_VALUES, type,
                      DICTIONARY(b->m, {"value", attr_dense(b->m, type, element, 1)}));
-}
-
-bool is_computable(const Type *element) {
-  const Type *part = type_real_part(element);
-  if (part->format)
-    return part->format->bits % 8 == 0;
-  return part == element && element_bytes(part) && (type_is_bool(part) || part->width % 8 == 0);
 }
 
 static Value *fold_splats(Builder *b, const Op *op) {

@@ -7,6 +7,8 @@
  */
 #include "attention/match.h"
 #include "clusters.h"
+#include "conversions.h"
+#include "tidy.h"
 
 /* Gathers the softmax's other factors into one mask, and the selects that hide its NaNs. */
 static const char *read_dropout(Match *x) {
@@ -87,7 +89,7 @@ static bool run(Module *m, Op *function, const Step *step) {
     return true;
   /* Compilers write the reshapes and transposes between their kernels as views of a temporary. */
   forward_across_views(m, function);
-  Finder finder = {m, op_body(function), arena_like(&m->arena), tidy_function(m, function)};
+  Finder finder = {m, op_body(function), arena_like(&m->arena), tidy_keeping_sizes(m, function)};
   if (!finder.sizes)
     return false;
   finder.footprints = footprints_create(&finder.arena, function);
@@ -110,11 +112,9 @@ static bool run(Module *m, Op *function, const Step *step) {
   /* Tidying drops the statistics that nothing wants, and moves the new sizes to the top. */
   erase_dead_ops(finder.body);
   op_compact_regions(m, function);
-  Sizes *sizes = tidy_function(m, function);
-  if (sizes)
-    sizes_destroy(sizes);
+  bool ok = tidy_function(m, function);
   erase_dead_ops(finder.body);
-  return sizes;
+  return ok;
 }
 
 const Pass fuse_attention_pass = {

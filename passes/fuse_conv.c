@@ -6,27 +6,10 @@
  * After:   %y = mhlo.fusion %x, %w { tanh(convolution %x, %w, with padding) }
  */
 #include "clusters.h"
+#include "constants.h"
 #include "convolution/rewrites.h"
-#include "fold.h"
 
-#include <math.h>
 #include <stdlib.h>
-
-bool splat_number(const Value *value, double *number) {
-  while (value->op && (op_is_view(value->op) || value->op->kind == OP_COPY))
-    value = op_operand(value->op, 0);
-  const Attr *elements = constant_elements(value);
-  if (!elements || elements->count != 1 || value->type->element->kind == TYPE_COMPLEX)
-    return false;
-  Scalar scalar = dense_element(elements, 0);
-  *number = type_is_integral(value->type->element) ? (double)scalar.integer : scalar.real;
-  return true;
-}
-
-bool is_splat_of(const Value *value, double number) {
-  double found;
-  return splat_number(value, &found) && found == number && !signbit(found) == !signbit(number);
-}
 
 static void renumber(Convolution *c, int side, Ints permutation) {
   int *dimensions[MAX_SPATIAL_AXES + 2] = {side == LHS ? &c->input_batch : &c->filter_input,

@@ -8,25 +8,6 @@
 /* A block per row leaves most of a GPU idle if the rows are few, which matters if they are long. */
 enum { ENOUGH_ROWS = 64, MAX_COLUMNS_IF_FEW_ROWS = 65536 };
 
-double estimated_size(int64_t size) { return size < 0 ? NOMINAL_SIZE : (double)size; }
-
-double estimated_elements(const Value *value) {
-  double elements = 1;
-  for (int i = 0; i < type_rank(value->type); i++)
-    elements *= estimated_size(value->type->shape.at[i]);
-  return elements;
-}
-
-double estimated_bytes(const Value *value) {
-  return estimated_elements(value) * (double)element_bytes(type_element(value->type));
-}
-
-bool op_is_loop_kind(const Op *op) {
-  return op->result_count &&
-         (op_has(op, ELEMENTWISE) || op_is_view(op) || op->kind == OP_CONCATENATE ||
-          op->kind == OP_PAD || op->kind == OP_REVERSE || op_gathers(op));
-}
-
 /* A symbolic size is a negative number, the same for sizes that are known to be equal. */
 typedef struct Shape {
   size_t rank;

@@ -4,15 +4,6 @@
 #include "dialects/product.h"
 #include "values.h"
 
-/* What a symbolic size counts as in estimates. */
-enum { NOMINAL_SIZE = 1024 };
-double estimated_size(int64_t size);
-double estimated_elements(const Value *value);
-double estimated_bytes(const Value *value);
-
-/* Whether any kernel takes the op: one that is elementwise, or only moves elements. */
-bool op_is_loop_kind(const Op *op);
-
 /* Of the ops' operands and results. */
 void clear_numbers(OpList ops);
 

@@ -4,7 +4,6 @@
 #include "layouts.h"
 #include "dialects/convolution.h"
 #include "dialects/product.h"
-#include "kernel_rules.h"
 
 /* How many ops one search may visit. */
 enum { BUDGET = 256 };

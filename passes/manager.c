@@ -1,6 +1,7 @@
 /* Runs pipelines. */
+#include "conversions.h"
+#include "dialects/forms.h"
 #include "passes/pass.h"
-#include "values.h"
 
 static bool run_pass(Module *m, const Step *step, Op *op) {
   const Pass *pass = step->pass;

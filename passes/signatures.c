@@ -1,5 +1,6 @@
 /* Puts buffers at the borders of functions: a tensor argument becomes a memref that is loaded, and
  * a tensor result a new memref that is stored to. */
+#include "conversions.h"
 #include "donation.h"
 
 static const Type *buffer_type(Module *m, const Type *type) {

@@ -7,6 +7,7 @@
  * Ops are converted in order. Each leaves loads of its results' buffers in its place, so the
  * operands of the next are loads or leaves.
  */
+#include "conversions.h"
 #include "convolution/rewrites.h"
 #include "dialects/attention.h"
 #include "donation.h"
@@ -16,6 +17,7 @@
 #include "passes/pass.h"
 #include "placement.h"
 #include "strides.h"
+#include "tidy.h"
 
 typedef struct Converter {
   Module *m;
@@ -302,7 +304,7 @@ static Sizes *prepare_function(Module *m, Op *function) {
     FOR_EACH_OP (op, body)
       if (op->kind == OP_MATERIALIZE)
         fold_views_into_store(m, op);
-    Sizes *sizes = tidy_function(m, function);
+    Sizes *sizes = tidy_keeping_sizes(m, function);
     if (!sizes || !dissolve_misfits(m, sizes, body))
       return sizes;
     sizes_destroy(sizes);

@@ -6,9 +6,11 @@
  * After:   %a = mhlo.abs (to_tensor %x)
  *          materialize_in_destination (mhlo.negate %a) in %y
  */
+#include "conversions.h"
 #include "footprints.h"
 #include "passes/pass.h"
 #include "strides.h"
+#include "tidy.h"
 
 #include <limits.h>
 
@@ -179,10 +181,8 @@ bool function_to_values(Module *m, Op *function) {
   flatten_control_flow(m, function, true);
   bool converted = convert_ops(m, op_body(function));
   /* Before any buffer goes, so that the asserts on its sizes stay. */
-  Sizes *sizes = tidy_function(m, function);
-  if (!sizes)
+  if (!tidy_function(m, function))
     return false;
-  sizes_destroy(sizes);
   forward_stores(m, function, false);
   if (converted)
     op_compact_regions(m, function);

@@ -1,4 +1,4 @@
-/* What the passes on values share: the parts that ops play, and a tidy function to start from. */
+/* What the passes on values share: the parts that ops play, and how large values are. */
 #pragma once
 
 #include "dialects/control.h"
@@ -16,6 +16,8 @@ bool op_is_leaf(const Op *op);
 static inline bool value_is_leaf(const Value *value) { return value->op && op_is_leaf(value->op); }
 /* Only changes which element of its first operand is read: a broadcast, transpose, slice... */
 bool op_is_view(const Op *op);
+/* Whether any kernel takes the op: one that is elementwise, or only moves elements. */
+bool op_is_loop_kind(const Op *op);
 
 /* A dot or a gemm, but not a grouped or a ragged one. */
 static inline bool op_is_product(const Op *op) {
@@ -44,6 +46,11 @@ static inline bool values_contain(ValueList list, const Value *value) {
   return false;
 }
 
+/* These give a symbolic size a nominal value. */
+double estimated_size(int64_t size);
+double estimated_elements(const Value *value);
+double estimated_bytes(const Value *value);
+
 /* Numbers the block's ops from 1, and returns how many there are. */
 int number_ops(Block *block);
 /* Whether the op has no effect and no use. */
@@ -53,21 +60,3 @@ void erase_dead_ops(Block *block);
 Op *build_duplicate(Builder *b, const Op *op);
 /* A copy of a leaf, and of the leaves that it takes. */
 Value *build_leaf(Builder *b, const Value *leaf);
-
-/* Moves sizes, their asserts, allocations and views to the top, so that any kernel can use them,
- * and rewrites ops that no kernel takes as they stand. NULL after an error. */
-Sizes *tidy_function(Module *m, Op *function);
-
-/* Replaces a reduce_window by a reduce, if that is what it is. */
-void reduce_whole_window(Module *m, Op *op);
-
-/* Turns each attention whose `implementation` is COMPOSITE into plain ops. */
-bool expand_composite_attention(Module *m, Op *function);
-
-/* Lets a store to a temporary reach loads of the same bytes in another shape or order. */
-void forward_across_views(Module *m, Op *function);
-/* The bodies of --to-values and --to-buffers. `globals` is kept from function to function. */
-bool function_to_values(Module *m, Op *function);
-bool function_to_buffers(Module *m, Op *function, Map *globals);
-/* Gives memrefs for tensors to the functions directly inside `module`, and to their calls. */
-void signatures_to_buffers(Module *m, Op *module);

@@ -3,7 +3,7 @@
  * Before:  %y = mhlo.reduce_window %x, window 1x56x56x1 : 8x56x56x64 -> 8x1x1x64
  * After:   %y = mhlo.reshape (mhlo.reduce %x across [1, 2])
  */
-#include "values.h"
+#include "tidy.h"
 
 enum { LONGEST_WALK = 32 };
 

@@ -1,5 +1,5 @@
 #include "widening.h"
-#include "kernel_rules.h"
+#include "dialects/product.h"
 #include "strides.h"
 
 /* Every tile of the result computes the chain again, so it must be short. */

@@ -1,5 +1,5 @@
 #include "literals.h"
-#include "../fold.h"
+#include "../constants.h"
 
 #include <math.h>
 

@@ -118,6 +118,11 @@ static inline bool term_number(const Match *x, Term term, double *number) {
   return true;
 }
 
+/* expand.c */
+
+/* Turns each attention whose `implementation` is COMPOSITE into plain ops. False after an error. */
+bool expand_composite_attention(Module *m, Op *function);
+
 /* products.c */
 
 void open_second_product(Match *x, int weights_side);

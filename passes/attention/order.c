@@ -2,7 +2,6 @@
  *
  * The log-sum-exp may have been used before that point. Such users, and the loads and stores that
  * must follow them, move to just after the attention. */
-#include "../kernel_rules.h"
 #include "match.h"
 
 /* These bound the work for one attention, which keeps the pass linear. */

@@ -1,6 +1,5 @@
 /* Gives the dimensions of attention's two products their roles, and finds Q, K and V behind them.
  */
-#include "../kernel_rules.h"
 #include "dialects/product.h"
 #include "match.h"
 

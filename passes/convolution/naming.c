@@ -3,6 +3,7 @@
  * Before:  lmhlo.fusion { store(maximum(convolution(%x, %w) + broadcast(%bias), 0), %y) }
  * After:   lmhlo_gpu.conv_forward_fused(%x, %w, %bias, %y, %scratch) {activation_mode = Relu}
  */
+#include "../constants.h"
 #include "dialects/product.h"
 #include "rewrites.h"
 
@@ -19,6 +20,12 @@ typedef struct Tail {
   double scale, side_scale, alpha;
   const char *activation;
 } Tail;
+
+/* A zero must have the same sign. */
+static bool is_splat_of(const Value *value, double number) {
+  double found;
+  return splat_number(value, &found) && found == number && !signbit(found) == !signbit(number);
+}
 
 /* The other operand of a commutative op that has this constant, or NULL. */
 static Value *beside_constant(const Value *value, OpKind kind, double number) {

@@ -4,10 +4,6 @@
 #include "../values.h"
 #include "dialects/convolution.h"
 
-/* Whether every element is this real number. A zero must have the same sign. */
-bool is_splat_of(const Value *value, double number);
-bool splat_number(const Value *value, double *number);
-
 /* Builds the product that an mhlo.convolution is. Gives NULL, and perhaps a reason worth a remark,
  * if it is none or would be slower as one. */
 Value *build_as_gemm(Builder *b, const Op *convolution, const char **reason);

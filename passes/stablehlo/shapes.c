@@ -5,6 +5,7 @@
  *          %y = stablehlo.dynamic_reshape %x, %s
  * After:   %s = tensor.from_elements (tensor.dim %x, 0), 37
  */
+#include "../constants.h"
 #include "dialects/forms.h"
 #include "dialects/movement.h"
 #include "import.h"
@@ -43,11 +44,6 @@ static OpKind host_twin(const Op *op) {
   case OP_MINIMUM: return OP_MINSI;
   default: return OP_UNREGISTERED;
   }
-}
-
-static Value *build_integer(Builder *b, const Type *type, int64_t integer) {
-  return build_value(b, OP_ARITH_CONSTANT, NO_VALUES, type,
-                     DICTIONARY(b->m, {"value", attr_integer(b->m, type, integer)}));
 }
 
 static Value *build_as_index(Builder *b, Value *integer) {

@@ -5,9 +5,9 @@
  *          ...
  *          %y = mhlo.dot_general %e, %v {lmhlo_gpu.composite}
  */
-#include "dialects/attention.h"
+#include "../tidy.h"
 #include "dialects/hints.h"
-#include "values.h"
+#include "match.h"
 
 static bool is_composite(const Op *op) {
   const Attr *implementation = op->kind == OP_ATTENTION ? op_attr(op, "implementation") : NULL;
@@ -21,12 +21,10 @@ bool expand_composite_attention(Module *m, Op *function) {
     if (!is_composite(op))
       continue;
     /* Afterwards nothing would say which inputs are lengths. */
-    if (!expanded && !(expanded = hint_random_inputs(m, function)))
+    if (!expanded && !hint_random_inputs(m, function))
       return false;
+    expanded = true;
     attention_expand(m, op);
   }
-  Sizes *sizes = expanded ? tidy_function(m, function) : NULL;
-  if (sizes)
-    sizes_destroy(sizes);
-  return sizes || !expanded;
+  return !expanded || tidy_function(m, function);
 }
