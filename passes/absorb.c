@@ -121,13 +121,13 @@ static const char *check_kind(Graph *g, const Cluster *a, const Cluster *b, bool
   const char *reason = NULL;
   if (whole) {
     Arena arena = arena_like(&g->arena);
-    reason = check_reduction(g->m, g->sizes, graph_members(g, &arena, a, b), AS_VALUES(g->outputs));
+    reason = check_reduction(g->m, g->sizes, graph_members(&arena, a, b), AS_VALUES(g->outputs));
     arena_destroy(&arena);
     return reason;
   }
   for (size_t i = 0; !reason && i < g->outputs.count; i++)
     if (cluster_making(g, g->outputs.at[i]) == a)
-      reason = check_output(g->m, g->sizes, b->hero, b->outputs.at[0], g->outputs.at[i]);
+      reason = check_output(g->sizes, b->hero, b->outputs.at[0], g->outputs.at[i]);
   return reason;
 }
 

@@ -136,7 +136,7 @@ static int compare_orders(const void *x, const void *y) {
   return a->order != b->order ? a->order - b->order : a->op->number - b->op->number;
 }
 
-OpList graph_members(Graph *g, Arena *arena, const Cluster *a, const Cluster *b) {
+OpList graph_members(Arena *arena, const Cluster *a, const Cluster *b) {
   size_t count = (size_t)a->size + (b ? (size_t)b->size : 0), next = count;
   Node **nodes = NEW(arena, Node *, count);
   for (int side = 0; side < 1 + (b != NULL); side++)

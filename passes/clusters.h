@@ -32,7 +32,7 @@ typedef struct Cluster {
   int visit;     /* Of the last search that came here. */
   bool open;     /* It is a kernel that more ops may join. */
   bool gathered; /* It holds independent products, and takes no more ops. */
-  Op *hero;      /* A reduce, a product or an attention, which decides the kind. */
+  Op *hero;      /* The op that decides the kind, such as a reduce. NULL in a loop. */
   double waste;  /* Instructions spent on computing elements more than once. */
   ValueList inputs, outputs;
   NodeList followers; /* What must come later for the sake of memory. */
@@ -114,7 +114,7 @@ Node *graph_duplicate(Graph *g, const Node *original);
 /* Fills in the inputs, outputs and hero of a node that is still alone. */
 void graph_describe(Graph *g, Node *node);
 /* The ops of one cluster or two, in order. `b` may be NULL. */
-OpList graph_members(Graph *g, Arena *arena, const Cluster *a, const Cluster *b);
+OpList graph_members(Arena *arena, const Cluster *a, const Cluster *b);
 /* Adds the clusters that edges lead to. False if that takes more than `*budget` steps. */
 bool graph_successors(Graph *g, const Cluster *cluster, ClusterList *list, int *budget);
 

@@ -10,7 +10,6 @@
 #include "strides.h"
 
 #include <assert.h>
-#include <limits.h>
 
 /* How far the searches for a second product, and for an epilogue, may go. */
 enum { MAX_NEARBY = 40, MAX_PENDING = 256, EPILOGUE_BUDGET = 2048 };

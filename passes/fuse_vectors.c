@@ -52,7 +52,7 @@ static void add_in_order(Graph *g, OpList *ops, Op *op) {
 /* Adds lone ops to the product's kernel, if it can take them all. Each prefix of them must be fit
  * too, since a cycle may still stop the rest. */
 static void join(Graph *g, Node *product, NodeList nodes) {
-  OpList members = graph_members(g, &g->arena, product->cluster, NULL);
+  OpList members = graph_members(&g->arena, product->cluster, NULL);
   const char *reason = NULL;
   for (size_t i = 0; !reason && i < nodes.count; i++) {
     add_in_order(g, &members, nodes.at[i]->op);
@@ -104,12 +104,15 @@ static void join_maker(Graph *g, Node *product, Value *vector) {
   double bytes = 0;
   for (int i = 0; i < maker->operand_count; i++)
     bytes += estimated_bytes(op_operand(maker, i));
+  if (bytes > MOST_REPEATED_BYTES)
+    return;
+  /* Each join changes the inputs, so the search starts again. */
   for (size_t i = 0; i < product->cluster->inputs.count;) {
     Value *input = product->cluster->inputs.at[i], *source = input;
     while (source->op && op_is_reshape(source->op))
       source = op_operand(source->op, 0);
     int size = product->cluster->size;
-    if (input->op && source == vector && bytes <= MOST_REPEATED_BYTES)
+    if (input->op && source == vector)
       join(g, product, (NodeList){&(Node *){node_of(g, input->op)}, 1});
     i = product->cluster->size > size ? 0 : i + 1;
   }
@@ -153,7 +156,7 @@ static bool run(Module *m, Op *function, const Step *step) {
   NodeList firsts = join_siblings(&g);
   for (size_t i = 0; i < firsts.count; i++) {
     Node *first = firsts.at[i];
-    OpList products = graph_members(&g, &g.arena, first->cluster, NULL);
+    OpList products = graph_members(&g.arena, first->cluster, NULL);
     for (size_t j = 0; j < products.count; j++)
       for (int result = 0; result < products.at[j]->result_count; result++)
         join_users(&g, first, &products.at[j]->results[result]);

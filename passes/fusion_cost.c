@@ -10,7 +10,7 @@ enum { SPARE_IN_EPILOGUE = 4 };
 enum { MAX_DUPLICATED_OPS = 8 };
 
 static double instructions(const Op *op) {
-  double cost = 1;
+  double cost;
   switch (op->kind) {
   case OP_EXPONENTIAL:
   case OP_RSQRT:

@@ -33,13 +33,6 @@ Op *lone_product(Op *kernel) {
   return product;
 }
 
-static void permute(Module *m, const Op *transpose, Layout *layout) {
-  Layout old = *layout;
-  Ints permutation = op_list(m, transpose, "permutation");
-  for (size_t i = 0; i < permutation.count; i++)
-    layout->strides[i] = old.strides[permutation.at[i]];
-}
-
 /* The offset only tells the alignment. */
 static bool layout_of_buffer(Value *buffer, Layout *layout) {
   bool known = memref_layout(buffer->type, layout);
@@ -60,7 +53,7 @@ static bool layout_of_matrix(Module *m, Value *value, int depth, Layout *layout)
   if (!depth || !op_is_view(op) || !layout_of_matrix(m, op_operand(op, 0), depth - 1, layout))
     return false;
   if (op->kind == OP_TRANSPOSE) {
-    permute(m, op, layout);
+    transpose_layout(m, op, layout);
     return true;
   }
   if (op_takes_shape(op) && op_is_reshape(op))

@@ -60,14 +60,14 @@ static PeerLists find_peers(Graph *g) {
     Candidate candidate = {g->nodes.at[i]};
     key.length = 0;
     Op *op = candidate.node->op;
-    const char *reason =
-        lone_product(op) ? describe_kernel(g->m, op, &key, &candidate.estimate) : NULL;
+    const Op *product = lone_product(op);
+    const char *reason = product ? describe_kernel(g->m, op, &key, &candidate.estimate) : NULL;
     if (reason) {
       refuse(g, candidate.node, reason);
-    } else if (lone_product(op) && op_attr(lone_product(op), "tuning")) {
+    } else if (product && op_attr(product, "tuning")) {
       levels[i]++; /* So that tuning one product does not regroup those after it. */
       refuse(g, candidate.node, "it has a 'tuning' of its own");
-    } else if (lone_product(op)) {
+    } else if (product) {
       int place[] = {++levels[i], candidate.node->cluster->epoch};
       text_bytes(&key, place, sizeof place);
       void **peers =

@@ -9,7 +9,7 @@ typedef LIST(OpList) Bundles;
 
 /* Before graph_build. Groups whose results are unused are left out. */
 Bundles split_groups(Graph *g);
-/* After graph_build: finds the `group` of each node. */
+/* After graph_build: finds the `lineage` of each node. */
 void trace_groups(Graph *g, Bundles bundles);
 /* NULL, or the reason why the node cannot be in the epilogue of this one. */
 const char *check_group_epilogue(const Node *node, const Node *group);

@@ -39,7 +39,7 @@ static bool same_shapes(Sizes *sizes, Value *a, Value *b, bool skip_units) {
   }
 }
 
-const char *check_output(Module *m, Sizes *sizes, const Op *reduce, Value *other, Value *value) {
+const char *check_output(Sizes *sizes, const Op *reduce, Value *other, Value *value) {
   if (reduce)
     return same_shapes(sizes, value, op_operand(reduce, 0), true) ||
                    same_shapes(sizes, value, reduce->results, true)
@@ -149,7 +149,7 @@ const char *check_reduction(Module *m, Sizes *sizes, OpList ops, Values outputs)
       op->results[j].number = (int)role;
   }
   for (size_t i = 0; !reason && i < outputs.count; i++)
-    reason = check_output(m, sizes, reduce, outputs.at[0], outputs.at[i]);
+    reason = check_output(sizes, reduce, outputs.at[0], outputs.at[i]);
   return reason;
 }
 

@@ -10,7 +10,7 @@ void clear_numbers(OpList ops);
 /* Each of these gives NULL, or the reason why not. */
 
 /* Can a kernel that holds `reduce`, or none, and stores `other`, also store `value`? */
-const char *check_output(Module *m, Sizes *sizes, const Op *reduce, Value *other, Value *value);
+const char *check_output(Sizes *sizes, const Op *reduce, Value *other, Value *value);
 /* Can one reduction kernel run `ops`, which are in order, and store `outputs`? Afterwards the
  * number of each result says whether it depends on a reduce. */
 const char *check_reduction(Module *m, Sizes *sizes, OpList ops, Values outputs);

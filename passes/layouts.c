@@ -4,6 +4,7 @@
 #include "layouts.h"
 #include "dialects/convolution.h"
 #include "dialects/product.h"
+#include "strides.h"
 
 /* How many ops one search may visit. */
 enum { BUDGET = 256 };
@@ -147,15 +148,10 @@ static Wishes find_wishes(Module *m, const Value *tensor) {
 
 static Order order_of_buffer(const Value *buffer) {
   Layout layout;
-  Order order = {0};
   if (!buffer->type->layout || !memref_layout(buffer->type, &layout))
-    return order;
-  for (int i = 0; i < type_rank(buffer->type); i++) {
-    size_t at = order.count++;
-    for (; at && (uint64_t)layout.strides[order.at[at - 1]] < (uint64_t)layout.strides[i]; at--)
-      order.at[at] = order.at[at - 1];
-    order.at[at] = i;
-  }
+    return (Order){0};
+  Order order = {buffer->type->shape.count};
+  order_by_stride(&layout, type_rank(buffer->type), order.at);
   return order;
 }
 

@@ -157,7 +157,7 @@ void graph_finish(Graph *g) {
   for (size_t i = 0; i < clusters.count; i++)
     clusters.at[i]->open = needs_fusion(g, clusters.at[i]);
   for (size_t i = 0; i < clusters.count; i++) {
-    OpList ops = graph_members(g, &g->arena, clusters.at[i], NULL);
+    OpList ops = graph_members(&g->arena, clusters.at[i], NULL);
     if (clusters.at[i]->open)
       outline(g, clusters.at[i], ops);
     else

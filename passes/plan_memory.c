@@ -134,6 +134,7 @@ static bool plan_workspace(Module *m, Arena *arena, Op *function, Temporaries li
       (list.count == 1 && list.at->alloc->results->type->element == type_integer(m, 8) &&
        op_attr(list.at->alloc, "alignment")))
     return true;
+  qsort(list.at, list.count, sizeof *list.at, compare_firsts);
   Lifetime *lives = NEW(arena, Lifetime, list.count);
   for (size_t i = 0; i < list.count; i++) {
     lives[i] = list.at[i].life;
@@ -166,6 +167,9 @@ static void **spares_like(Arena *arena, Map *spares, const Op *alloc) {
 
 /* A view at an offset that is not known would lose its alignment, and what it cannot overlap. */
 static void share_symbolic(Arena *arena, Temporaries list) {
+  if (!list.count)
+    return;
+  qsort(list.at, list.count, sizeof *list.at, compare_firsts);
   Temporary **deaths = NEW(arena, Temporary *, list.count);
   for (size_t i = 0; i < list.count; i++)
     deaths[i] = &list.at[i];
@@ -196,7 +200,7 @@ static bool run(Module *m, Op *function, const Step *step) {
   if (!function_is_straight(function))
     return true;
   Arena arena = arena_like(&m->arena);
-  Temporaries lists[2] = {0};
+  Temporaries in_workspace = {0}, apart = {0};
   ValueList views = {0};
   number_ops(op_body(function));
   const Loop **loops = find_loops(&arena, op_body(function));
@@ -206,14 +210,11 @@ static bool run(Module *m, Op *function, const Step *step) {
       continue;
     outlast_loops(loops, &temporary.life);
     temporary.life.bytes = static_bytes(op);
-    PUSH(&arena, lists[temporary.life.bytes < 0], temporary);
+    Temporaries *list = temporary.life.bytes < 0 ? &apart : &in_workspace;
+    PUSH(&arena, *list, temporary);
   }
-  for (int i = 0; i < 2; i++)
-    if (lists[i].count)
-      qsort(lists[i].at, lists[i].count, sizeof(Temporary), compare_firsts);
-  if (lists[1].count)
-    share_symbolic(&arena, lists[1]);
-  bool ok = plan_workspace(m, &arena, function, lists[0]);
+  share_symbolic(&arena, apart);
+  bool ok = plan_workspace(m, &arena, function, in_workspace);
   arena_destroy(&arena);
   return ok;
 }

@@ -1,4 +1,5 @@
 #include "passes/rewrite.h"
+#include "values.h"
 
 enum { IDLE, WAITING, PUT_OFF };
 
@@ -13,11 +14,7 @@ static Op *sole_dealloc(const Op *op) {
              : NULL;
 }
 
-static bool is_dead(const Op *op) {
-  if (op_is_used(op))
-    return sole_dealloc(op);
-  return op->kind == OP_ALLOC || op->kind == OP_TO_TENSOR || op_is_pure(op);
-}
+static bool is_dead(const Op *op) { return op_is_dead(op) || sole_dealloc(op); }
 
 void rewriter_visit(Rewriter *rw, Op *op) {
   if (op->number != IDLE)

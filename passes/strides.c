@@ -10,6 +10,22 @@ bool static_layout(const Type *shaped, Layout *layout) {
   return layout->offset >= 0 && span <= MAX_ELEMENTS;
 }
 
+void order_by_stride(const Layout *layout, int rank, int64_t *order) {
+  for (int i = 0; i < rank; i++) {
+    int at = i;
+    for (; at && (uint64_t)layout->strides[order[at - 1]] < (uint64_t)layout->strides[i]; at--)
+      order[at] = order[at - 1];
+    order[at] = i;
+  }
+}
+
+void transpose_layout(Module *m, const Op *transpose, Layout *layout) {
+  Layout old = *layout;
+  Ints permutation = op_list(m, transpose, "permutation");
+  for (size_t i = 0; i < permutation.count; i++)
+    layout->strides[i] = old.strides[permutation.at[i]];
+}
+
 /* Works outward, taking each new dimension from a run of old ones that is contiguous. */
 static bool reshape_layout(Ints from, Ints to, Layout *layout) {
   Layout old = *layout;
@@ -42,16 +58,15 @@ bool layout_of_result(Module *m, const Op *view, Layout *layout) {
   Ints shape = view->results->type->shape;
   if (op_is_reshape(view))
     return reshape_layout(operand_type(view, 0)->shape, shape, layout);
-  Layout old = *layout;
-  Ints permutation = op_list(m, view, "permutation"), starts = op_list(m, view, "start_indices"),
-       steps = op_list(m, view, "strides");
-  for (size_t i = 0; i < shape.count; i++)
-    if (view->kind == OP_TRANSPOSE) {
-      layout->strides[i] = old.strides[permutation.at[i]];
-    } else {
-      layout->offset += starts.at[i] * old.strides[i];
-      layout->strides[i] *= shape.at[i] > 1 ? steps.at[i] : 1;
-    }
+  if (view->kind == OP_TRANSPOSE) {
+    transpose_layout(m, view, layout);
+    return true;
+  }
+  Ints starts = op_list(m, view, "start_indices"), steps = op_list(m, view, "strides");
+  for (size_t i = 0; i < shape.count; i++) {
+    layout->offset += starts.at[i] * layout->strides[i];
+    layout->strides[i] *= shape.at[i] > 1 ? steps.at[i] : 1;
+  }
   return true;
 }
 

@@ -1,4 +1,4 @@
-/* Transposes, slices and reshapes as changes of a buffer's strides. All of it is static. */
+/* Transposes, slices and reshapes as changes of a buffer's strides. */
 #pragma once
 
 #include "values.h"
@@ -9,7 +9,11 @@ enum { MAX_VIEW_DEPTH = 8 };
 /* False unless the memref has elements, and its sizes, strides and offset are all known. A tensor
  * counts as row-major. */
 bool static_layout(const Type *shaped, Layout *layout);
-/* From the layout of the view's operand to that of its result. False if strides cannot say it. */
+/* Lists the dimensions from major to minor. A symbolic stride counts as larger than any other. */
+void order_by_stride(const Layout *layout, int rank, int64_t *order);
+/* From the layout of the op's operand to that of its result, whose sizes may be symbolic. */
+void transpose_layout(Module *m, const Op *transpose, Layout *layout);
+/* The same for any view of static sizes. False if strides cannot say it. */
 bool layout_of_result(Module *m, const Op *view, Layout *layout);
 /* The other way, for a transpose or a reshape. */
 bool layout_of_operand(Module *m, const Op *view, Layout *layout);

@@ -69,12 +69,7 @@ static bool memory_order(const Type *view, int64_t *order) {
   Layout layout;
   if (!static_layout(view, &layout) || !buffer_is_dense(view))
     return false;
-  for (int i = 0; i < type_rank(view); i++) {
-    int at = i;
-    for (; at && layout.strides[order[at - 1]] < layout.strides[i]; at--)
-      order[at] = order[at - 1];
-    order[at] = i;
-  }
+  order_by_stride(&layout, type_rank(view), order);
   return true;
 }
 

@@ -99,8 +99,10 @@ typedef struct Match {
   Map exprs; /* From a value. */
   LIST(Expr *) all_exprs;
   int visit;
-  Expr *chain, *dropout, *shield;
-  Axes frame; /* Of the op's scores: batch, heads, rows and keys. */
+  Expr *score, *chain; /* The first product's element, and what the softmax takes of it. */
+  Expr *dropout;       /* The weights' factors that are not constant. */
+  Expr *shield;        /* The condition of the selects that hide a row's NaN. */
+  Axes frame;          /* Of the op's scores: batch, heads, rows and keys. */
   Peeled peeled;
   Block *built; /* The new ops, until they have a place. */
   LIST(Replacement) replacements;

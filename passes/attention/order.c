@@ -10,9 +10,8 @@ enum { MAX_MEMBERS = 1024, MAX_DISTANCE = 4096, MAX_LATE_ACCESSES = 32 };
 typedef struct Order {
   Match *x;
   Op *last;
-  OpList
-      members; /* The first product, and what depends on it up to the values that are replaced. */
-  OpList late, late_accesses;
+  OpList members;             /* The first product, and its users up to the replaced values. */
+  OpList late, late_accesses; /* What must move below the attention. */
   Map is_member, is_late;
   OpList loads; /* Of the attention's inputs. */
 } Order;

@@ -279,11 +279,11 @@ static bool take_bias(Match *x, const Expr *e) {
 
 void peel_chain(Match *x) {
   static const int attempts[] = {BANDS | FINITE_FILLS, BANDS | LENGTHS, BANDS, LENGTHS, 0};
-  for (size_t i = 0; i < COUNT_OF(attempts) && !try_masks(x, attempts[i]);)
-    i++;
+  for (size_t i = 0; i < COUNT_OF(attempts); i++)
+    if (try_masks(x, attempts[i]))
+      break;
   Peeled *peeled = &x->peeled;
-  for (size_t i = 0; !peeled->first; i++)
-    peeled->first = x->all_exprs.at[i]->kind == EXPR_SCORE ? x->all_exprs.at[i] : NULL;
+  peeled->first = x->score;
   Expr *next;
   while ((next = next_op(x)) && take_scale(x, next))
     peeled->first = next;

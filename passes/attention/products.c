@@ -96,7 +96,8 @@ Expr *open_first_product(Match *x, Term product) {
   Axes left = free_axes(m, product, LHS);
   x->key_side = axes_set(&left) & axis_set(x->keys) ? LHS : RHS;
 
-  Expr *scores = expr_create(x, (Expr){EXPR_SCORE, f32, product, .scored = true});
+  x->score = expr_create(x, (Expr){EXPR_SCORE, f32, product, .scored = true});
+  Expr *scores = x->score;
   x->matrices[QUERY] = find_matrix(x, operands[!x->key_side], &scores);
   x->matrices[KEY] = find_matrix(x, operands[x->key_side], &scores);
   x->matrices[VALUE] = find_matrix(x, x->matrices[VALUE], NULL);

@@ -89,7 +89,7 @@ static bool read_line(Expectations *all, const char *start, const char *end, int
     if (e.pattern && !compile_pattern(all, &e))
       all->failed = true;
     else
-      PUSH(&all->arena, all->all, arena_copy(&all->arena, &e, sizeof e));
+      PUSH(&all->arena, all->list, arena_copy(&all->arena, &e, sizeof e));
     return true;
   }
   return false;
@@ -136,16 +136,16 @@ void expectations_read(Expectations *all, const Arena *like, Diag *out, Source s
     const char *newline = memchr(start, '\n', (size_t)(end - start));
     /* `@above` and `@below` skip other expectations, but not blank lines. */
     if (!read_line(all, start, newline ? newline : end, line, above)) {
-      for (above = line; placed < all->all.count; placed++)
-        if (all->all.at[placed]->line == BELOW)
-          all->all.at[placed]->line = line;
+      for (above = line; placed < all->list.count; placed++)
+        if (all->list.at[placed]->line == BELOW)
+          all->list.at[placed]->line = line;
     }
     if (!newline)
       break;
     start = newline + 1;
   }
-  for (size_t i = all->all.count; i-- > 0;) {
-    Expectation *e = all->all.at[i];
+  for (size_t i = all->list.count; i-- > 0;) {
+    Expectation *e = all->list.at[i];
     void **first = map_slot(&all->arena, &all->by_line, &e->line, sizeof e->line);
     e->next = *first;
     *first = e;
@@ -153,8 +153,8 @@ void expectations_read(Expectations *all, const Arena *like, Diag *out, Source s
 }
 
 bool expectations_finish(Expectations *all) {
-  for (size_t i = 0; i < all->all.count; i++) {
-    const Expectation *e = all->all.at[i];
+  for (size_t i = 0; i < all->list.count; i++) {
+    const Expectation *e = all->list.at[i];
     if (!e->produced)
       diag_report(all->out, SEVERITY_ERROR, e->written, "expected %s \"%s\" was not produced",
                   severity_names[e->severity], e->text);

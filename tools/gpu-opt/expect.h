@@ -10,7 +10,7 @@ typedef struct Expectations {
   Diag *out; /* Is told of each difference. */
   Arena arena;
   const char *file;
-  LIST(struct Expectation *) all;
+  LIST(struct Expectation *) list;
   Map by_line;
   bool failed;
 } Expectations;
