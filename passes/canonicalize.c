@@ -110,30 +110,35 @@ static void erase_unreachable_blocks(Arena *arena, Region *region) {
 }
 
 static bool run(Module *m, Op *root, const Step *step) {
-  RewriteOptions options = {.max_iterations = step_integer(step, "max-iterations"),
-                            .max_rewrites = step_integer(step, "max-num-rewrites"),
-                            .bottom_up = !step_flag(step, "top-down")};
+  RewriteOptions limits = {.max_iterations = step_integer(step, "max-iterations"),
+                           .max_rewrites = step_integer(step, "max-num-rewrites"),
+                           .bottom_up = !step_flag(step, "top-down")};
   bool simplify_regions = !string_is(step_string(step, "region-simplify"), "disabled");
   for (Op *op = root; simplify_regions && op; op = op_next_within(op, root))
     if (op->kind == OP_FUNC && op->regions->first != op->regions->last)
       erase_unreachable_blocks(&m->arena, op->regions);
   Map constants = {0};
-  return rewrite_within(m, root, simplify, &constants, options) ||
+  return rewrite_within(m, root, simplify, &constants, limits) ||
          !step_flag(step, "test-convergence") ||
          op_error(m, root, "was still changing when canonicalize reached its limits");
 }
 
+static const PassOption options[] = {
+
+    {"max-iterations", PASS_INTEGER, "10", "Sweeps over the ops, or -1 for no limit"},
+    {"max-num-rewrites", PASS_INTEGER, "-1", "Rewrites in each sweep, or -1 for no limit"},
+    {"region-simplify", PASS_STRING, "normal", "Unless disabled, erase unreachable blocks",
+     "disabled normal aggressive"},
+    {"test-convergence", PASS_BOOL, "false", "Fail if a limit ends the rewriting"},
+    {"top-down", PASS_BOOL, "true", "Start from the first op rather than the last"},
+    {0},
+};
+
 const Pass canonicalize_pass = {
-    "canonicalize",
-    "Canonicalizer",
-    "Fold constants, simplify ops on values and erase dead ones",
+    .name = "canonicalize",
+    .title = "Canonicalizer",
+    .help = "Fold constants, simplify ops on values and erase dead ones",
     .form = PREFERS_VALUES,
     .run = run,
-    .options = (const PassOption[]){
-        {"max-iterations", PASS_INTEGER, "10", "Sweeps over the ops, or -1 for no limit"},
-        {"max-num-rewrites", PASS_INTEGER, "-1", "Rewrites in each sweep, or -1 for no limit"},
-        {"region-simplify", PASS_STRING, "normal", "Unless disabled, erase unreachable blocks",
-         "disabled normal aggressive"},
-        {"test-convergence", PASS_BOOL, "false", "Fail if a limit ends the rewriting"},
-        {"top-down", PASS_BOOL, "true", "Start from the first op rather than the last"},
-        {0}}};
+    .options = options,
+};

@@ -130,5 +130,10 @@ static bool run(Module *m, Op *root, const Step *step) {
   return true;
 }
 
-const Pass cse_pass = {"cse", "CSE", "Merge equal pure ops, and loads with no write between",
-                       .form = PREFERS_VALUES, .run = run};
+const Pass cse_pass = {
+    .name = "cse",
+    .title = "CSE",
+    .help = "Merge equal pure ops, and loads with no write between",
+    .form = PREFERS_VALUES,
+    .run = run,
+};

@@ -5,13 +5,14 @@
   "{max-ops=$max-ops max-inputs=$max-inputs max-outputs=$max-outputs remarks=$remarks}"
 
 const Pass fuse_pass = {
-    "fuse",
-    "Fuse",
-    "Inline, simplify, drop dead functions, then run every fusion pass",
-    ON_MODULE,
+    .name = "fuse",
+    .title = "Fuse",
+    .help = "Inline, simplify, drop dead functions, then run every fusion pass",
+    .scope = ON_MODULE,
     .needs_shapes = true,
     .expansion = "import-stablehlo,inline{default-pipeline=},"
                  "symbol-dce,canonicalize,cse,"
                  "fuse-attention{remarks=$remarks},fuse-conv" OPTIONS ",fuse-gemm" OPTIONS
                  ",group-gemms{remarks=$remarks},fuse-elementwise" OPTIONS ",fuse-vectors" OPTIONS,
-    .options = (const PassOption[]){FUSION_OPTIONS, {0}}};
+    .options = (const PassOption[]){FUSION_OPTIONS, {0}},
+};

@@ -118,7 +118,11 @@ static bool run(Module *m, Op *function, const Step *step) {
 }
 
 const Pass fuse_attention_pass = {
-    "fuse-attention",     "FuseAttention", "Turn a product, a softmax and a product into attention",
-    ON_FUNCTION,
-
-    .form = NEEDS_VALUES, .run = run,      .options = (const PassOption[]){REMARKS_OPTION, {0}}};
+    .name = "fuse-attention",
+    .title = "FuseAttention",
+    .help = "Turn a product, a softmax and a product into attention",
+    .scope = ON_FUNCTION,
+    .form = NEEDS_VALUES,
+    .run = run,
+    .options = (const PassOption[]){REMARKS_OPTION, {0}},
+};

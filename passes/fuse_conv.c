@@ -112,11 +112,12 @@ static bool run(Module *m, Op *function, const Step *step) {
   return !any || fuse_gemm_pass.run(m, function, step);
 }
 
-const Pass fuse_conv_pass = {"fuse-conv",
-                             "FuseConv",
-                             "Fuse convolutions with their pads and epilogues, or make them gemms",
-                             ON_FUNCTION,
-
-                             .form = NEEDS_VALUES,
-                             .run = run,
-                             .options = (const PassOption[]){FUSION_OPTIONS, {0}}};
+const Pass fuse_conv_pass = {
+    .name = "fuse-conv",
+    .title = "FuseConv",
+    .help = "Fuse convolutions with their pads and epilogues, or make them gemms",
+    .scope = ON_FUNCTION,
+    .form = NEEDS_VALUES,
+    .run = run,
+    .options = (const PassOption[]){FUSION_OPTIONS, {0}},
+};

@@ -21,7 +21,11 @@ static bool run(Module *m, Op *function, const Step *step) {
 }
 
 const Pass fuse_elementwise_pass = {
-    "fuse-elementwise",   "FuseElementwise", "Fuse elementwise ops, views and reductions",
-    ON_FUNCTION,
-
-    .form = NEEDS_VALUES, .run = run,        .options = (const PassOption[]){FUSION_OPTIONS, {0}}};
+    .name = "fuse-elementwise",
+    .title = "FuseElementwise",
+    .help = "Fuse elementwise ops, views and reductions",
+    .scope = ON_FUNCTION,
+    .form = NEEDS_VALUES,
+    .run = run,
+    .options = (const PassOption[]){FUSION_OPTIONS, {0}},
+};

@@ -373,11 +373,12 @@ static bool run(Module *m, Op *function, const Step *step) {
   return true;
 }
 
-const Pass fuse_gemm_pass = {"fuse-gemm",
-                             "FuseGemm",
-                             "Fuse products and attention with epilogues and operands' views",
-                             ON_FUNCTION,
-
-                             .form = NEEDS_VALUES,
-                             .run = run,
-                             .options = (const PassOption[]){FUSION_OPTIONS, {0}}};
+const Pass fuse_gemm_pass = {
+    .name = "fuse-gemm",
+    .title = "FuseGemm",
+    .help = "Fuse products and attention with epilogues and operands' views",
+    .scope = ON_FUNCTION,
+    .form = NEEDS_VALUES,
+    .run = run,
+    .options = (const PassOption[]){FUSION_OPTIONS, {0}},
+};

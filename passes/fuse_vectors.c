@@ -166,11 +166,12 @@ static bool run(Module *m, Op *function, const Step *step) {
   return true;
 }
 
-const Pass fuse_vectors_pass = {"fuse-vectors",
-                                "FuseVectors",
-                                "Join products with a vector to their siblings, norms and users",
-                                ON_FUNCTION,
-
-                                .form = NEEDS_VALUES,
-                                .run = run,
-                                .options = (const PassOption[]){FUSION_OPTIONS, {0}}};
+const Pass fuse_vectors_pass = {
+    .name = "fuse-vectors",
+    .title = "FuseVectors",
+    .help = "Join products with a vector to their siblings, norms and users",
+    .scope = ON_FUNCTION,
+    .form = NEEDS_VALUES,
+    .run = run,
+    .options = (const PassOption[]){FUSION_OPTIONS, {0}},
+};

@@ -168,11 +168,12 @@ static bool run(Module *m, Op *function, const Step *step) {
   return true;
 }
 
-const Pass group_gemms_pass = {"group-gemms",
-                               "GroupGemms",
-                               "Merge independent products into one launch where that pays",
-                               ON_FUNCTION,
-
-                               .form = NEEDS_VALUES,
-                               .run = run,
-                               .options = (const PassOption[]){REMARKS_OPTION, {0}}};
+const Pass group_gemms_pass = {
+    .name = "group-gemms",
+    .title = "GroupGemms",
+    .help = "Merge independent products into one launch where that pays",
+    .scope = ON_FUNCTION,
+    .form = NEEDS_VALUES,
+    .run = run,
+    .options = (const PassOption[]){REMARKS_OPTION, {0}},
+};

@@ -214,14 +214,17 @@ static bool run(Module *m, Op *root, const Step *step) {
          pipeline_run_on(m, afterwards, root, &(PassObserver){.skip_verifier = true});
 }
 
+static const PassOption options[] = {
+    {"default-pipeline", PASS_STRING, "canonicalize", "Passes to run on each function afterwards"},
+    {"max-iterations", PASS_INTEGER, "4", "Changes nothing: one run inlines to any depth"},
+    {0},
+};
+
 const Pass inline_pass = {
-    "inline",
-    "Inliner",
-    "Replace calls by their callees' bodies",
+    .name = "inline",
+    .title = "Inliner",
+    .help = "Replace calls by their callees' bodies",
     .scope = ON_MODULE,
     .run = run,
-    .options = (const PassOption[]){
-        {"default-pipeline", PASS_STRING, "canonicalize",
-         "Passes to run on each function afterwards"},
-        {"max-iterations", PASS_INTEGER, "4", "Changes nothing: one run inlines to any depth"},
-        {0}}};
+    .options = options,
+};

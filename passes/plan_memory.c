@@ -219,9 +219,11 @@ static bool run(Module *m, Op *function, const Step *step) {
   return ok;
 }
 
-const Pass plan_memory_pass = {"plan-memory",
-                               "PlanMemory",
-                               "Share one workspace among temporaries, by their lifetimes",
-                               ON_FUNCTION,
-                               .needs_shapes = true,
-                               .run = run};
+const Pass plan_memory_pass = {
+    .name = "plan-memory",
+    .title = "PlanMemory",
+    .help = "Share one workspace among temporaries, by their lifetimes",
+    .scope = ON_FUNCTION,
+    .needs_shapes = true,
+    .run = run,
+};

@@ -35,5 +35,10 @@ static bool run(Module *m, Op *root, const Step *step) {
   return true;
 }
 
-const Pass symbol_dce_pass = {"symbol-dce", "SymbolDCE", "Erase unused private symbols",
-                              .scope = ON_MODULE, .run = run};
+const Pass symbol_dce_pass = {
+    .name = "symbol-dce",
+    .title = "SymbolDCE",
+    .help = "Erase unused private symbols",
+    .scope = ON_MODULE,
+    .run = run,
+};

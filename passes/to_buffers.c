@@ -364,9 +364,11 @@ static bool run(Module *m, Op *module, const Step *step) {
   return ok;
 }
 
-const Pass to_buffers_pass = {"to-buffers",
-                              "ToBuffers",
-                              "Give each tensor a buffer, and each kernel an lmhlo.fusion",
-                              ON_MODULE,
-                              .needs_shapes = true,
-                              .run = run};
+const Pass to_buffers_pass = {
+    .name = "to-buffers",
+    .title = "ToBuffers",
+    .help = "Give each tensor a buffer, and each kernel an lmhlo.fusion",
+    .scope = ON_MODULE,
+    .needs_shapes = true,
+    .run = run,
+};

@@ -189,5 +189,10 @@ static bool run(Module *m, Op *function, const Step *step) {
 }
 
 const Pass to_values_pass = {
-    "to-values", "ToValues",           "Turn ops on buffers into loads, ops on tensors and stores",
-    ON_FUNCTION, .needs_shapes = true, .run = run};
+    .name = "to-values",
+    .title = "ToValues",
+    .help = "Turn ops on buffers into loads, ops on tensors and stores",
+    .scope = ON_FUNCTION,
+    .needs_shapes = true,
+    .run = run,
+};

@@ -68,6 +68,9 @@ static bool run(Module *m, Op *root, const Step *step) {
 }
 
 const Pass import_stablehlo_pass = {
-    "import-stablehlo", "ImportStableHLO",
-    "Inline StableHLO, and replace its composites, custom calls and shape tensors", ON_MODULE,
-    .run = run};
+    .name = "import-stablehlo",
+    .title = "ImportStableHLO",
+    .help = "Inline StableHLO, and replace its composites, custom calls and shape tensors",
+    .scope = ON_MODULE,
+    .run = run,
+};
