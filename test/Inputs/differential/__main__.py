@@ -18,7 +18,7 @@ import numpy as np
 from . import elementwise, movement, sums
 from .builder import Builder
 from .numbers import NARROW, decode, storage
-from .program import Program, differing, text_of
+from .program import Program, Symbol, differing, text_of
 
 PASSES = "import-stablehlo inline canonicalize cse symbol-dce to-values fuse-attention fuse-conv "
 PASSES += "fuse-gemm group-gemms fuse-elementwise fuse-vectors fuse to-buffers"
@@ -36,7 +36,8 @@ def generate(seed, for_jax=False):
         for x in b.known
         if x not in b.program.inputs and (x not in used or b.random.random() < 0.1)
     ]
-    return replace(b.program, outputs=outputs).pruned()
+    program = replace(b.program, outputs=outputs).pruned()
+    return program.with_twin(Symbol(b.random.choice([1, 3]))) if seed % 2 else program
 
 
 class Runner:

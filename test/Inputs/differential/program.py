@@ -8,7 +8,7 @@ import numpy as np
 
 
 class Symbol(int):
-    """A size that the IR may spell `?`. No static size has its value."""
+    """A size that the IR may spell `?`. While a program is built, no static size has its value."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,8 +30,13 @@ class Value:
     def is_symbolic(self):
         return any(isinstance(size, Symbol) for size in self.shape)
 
-    def type(self, symbolic=False):
-        sizes = ("?" if symbolic and isinstance(size, Symbol) else size for size in self.shape)
+    def hides(self, symbolic):
+        """For each size, whether it is one of these symbols."""
+        return [isinstance(size, Symbol) and size in symbolic for size in self.shape]
+
+    def type(self, symbolic=()):
+        pairs = zip(self.shape, self.hides(symbolic), strict=True)
+        sizes = ("?" if hidden else size for size, hidden in pairs)
         return f"tensor<{''.join(f'{size}x' for size in sizes)}{self.element}>"
 
 
@@ -68,19 +73,41 @@ class Program:
         inputs = self.inputs | {value: arrays[value] for value in step.results}
         return replace(self, inputs=inputs, steps=[x for x in self.steps if x is not step]).pruned()
 
+    def with_twin(self, symbol):
+        """Does again what depends on a symbolic size, with a smaller one, and shares the rest.
+
+        Twins have the same types in the IR, which must not pass for the same sizes.
+        """
+        twins, inputs, steps = {}, {}, []
+
+        def twin(x):
+            shape = tuple(symbol if isinstance(size, Symbol) else size for size in x.shape)
+            twins[x] = replace(x, name=f"{x.name}_twin", shape=shape)
+            return twins[x]
+
+        for x, array in self.inputs.items():
+            if x.is_symbolic:
+                ends = (slice(-symbol if isinstance(n, Symbol) else 0, None) for n in x.shape)
+                inputs[twin(x)] = array[tuple(ends)].copy()
+        for step in self.steps:
+            if any(x.is_symbolic or x in twins for x in (*step.operands, *step.results)):
+                operands = [twins.get(x, x) for x in step.operands]
+                steps.append(replace(step, operands=operands, results=[*map(twin, step.results)]))
+        return self + Program(inputs, steps, [twins[x] for x in self.outputs if x in twins])
+
     def __add__(self, other):
         return Program(
             self.inputs | other.inputs, self.steps + other.steps, self.outputs + other.outputs
         )
 
 
-def step_text(step, symbolic, sizes):
+def step_text(step, symbolic):
     name, operands = step.name, [(x.name, x.type(symbolic)) for x in step.operands]
     first, lines = step.results[0], []
-    if symbolic and first.is_symbolic and name.endswith(("broadcast_in_dim", "iota")):
+    if any(first.hides(symbolic)) and name.endswith(("broadcast_in_dim", "iota")):
         name, shape = name.replace(".", ".dynamic_"), f"tensor<{len(first.shape)}xindex>"
-        for i, size in enumerate(first.shape):
-            made = sizes if isinstance(size, Symbol) else f"arith.constant {size} : index"
+        for i, (size, hidden) in enumerate(zip(first.shape, first.hides(symbolic), strict=True)):
+            made = symbolic[size] if hidden else f"arith.constant {size} : index"
             lines.append(f"{first.name}_{i} = {made}")
         parts = ", ".join(f"{first.name}_{i}" for i in range(len(first.shape)))
         lines.append(f"{first.name}_shape = tensor.from_elements {parts} : {shape}")
@@ -100,7 +127,7 @@ def step_text(step, symbolic, sizes):
 def buffer_type(value, symbolic):
     """Dimensions in any order, with gaps. It depends on the name alone, so shrinking keeps it."""
     r, plain = random.Random(value.name), value.type(symbolic).replace("tensor", "memref")
-    if (symbolic and value.is_symbolic) or r.random() < 0.4 or not math.prod(value.shape):
+    if any(value.hides(symbolic)) or r.random() < 0.4 or not math.prod(value.shape):
         return plain
     strides, reach = [0] * len(value.shape), r.choice([1, 1, 1, 2])
     for i in r.sample(range(len(strides)), len(strides)):
@@ -110,8 +137,18 @@ def buffer_type(value, symbolic):
 
 def text_of(program, symbolic=False, on_buffers=False):
     """Outputs are results or, on buffers, the last arguments."""
-    arguments, lines, source = [], [], next((x for x in program.inputs if x.is_symbolic), None)
-    symbolic = symbolic and source
+    arguments, lines = [], []
+    sources = {
+        size: (x, axis)
+        for x in program.inputs
+        for axis, size in enumerate(x.shape)
+        if symbolic and isinstance(size, Symbol)
+    }
+    # From each symbol that an argument has to the op that gives its value.
+    symbolic = {
+        size: f"tensor.dim {x.name}, %axis{size} : {x.type(sources)}"
+        for size, (x, _) in sources.items()
+    }
     for x in program.inputs:
         if on_buffers:
             arguments.append(f"{x.name}_in: {buffer_type(x, symbolic)}")
@@ -120,13 +157,9 @@ def text_of(program, symbolic=False, on_buffers=False):
             )
         else:
             arguments.append(f"{x.name}: {x.type(symbolic)}")
-    sizes = ""
-    if symbolic:
-        axis = next(i for i, size in enumerate(source.shape) if isinstance(size, Symbol))
-        lines.append(f"%axis = arith.constant {axis} : index")
-        sizes = f"tensor.dim {source.name}, %axis : {source.type(True)}"
+    lines += [f"%axis{size} = arith.constant {axis} : index" for size, (_, axis) in sources.items()]
     for step in program.steps:
-        lines += step_text(step, symbolic, sizes)
+        lines += step_text(step, symbolic)
     for i, x in enumerate(program.outputs * on_buffers):
         buffer = buffer_type(replace(x, name=f"{x.name}_out"), symbolic)
         arguments.append(f"%out{i}: {buffer}")
