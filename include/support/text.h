@@ -54,6 +54,8 @@ bool is_listed(const char *word, const char *words);
 /* Accepts true, false, 1 and 0. */
 bool read_bool(const char *text, bool *value);
 bool read_integer(const char *text, int64_t *value);
+/* Of the number that `text` starts with. Like all printing here, it ignores the locale. */
+double read_float(const char *text);
 
 /* Finds, among the candidates offered, the one that `typed` most likely meant. */
 typedef struct Suggestion {

@@ -77,7 +77,7 @@ static bool print_long(Text *text, Decimal d, int precision) {
 }
 
 static bool reads_back(Text *text, size_t start, const FloatFormat *format, uint64_t bits) {
-  return float_encode(format, strtod(text_string(text) + start, NULL)) == bits;
+  return float_encode(format, read_float(text_string(text) + start)) == bits;
 }
 
 bool float_print(Text *text, const FloatFormat *format, uint64_t bits) {

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -31,11 +32,22 @@ void text_integer(Text *text, int64_t value) {
   text_unsigned(text, value < 0 ? -(uint64_t)value : (uint64_t)value);
 }
 
+/* The program that loads the library may have chosen a decimal comma. This locale is built into
+ * libc, so it is never allocated or freed. */
+static locale_t c_locale(void) { return newlocale(LC_ALL_MASK, "C", NULL); }
+
+static size_t print_into(char *to, size_t room, const char *format, va_list arguments) {
+  locale_t chosen = uselocale(c_locale());
+  int length = vsnprintf(to, room, format, arguments);
+  uselocale(chosen);
+  return (size_t)length;
+}
+
 void text_vprintf(Text *text, const char *format, va_list arguments) {
   va_list again;
   va_copy(again, arguments);
-  size_t length = (size_t)vsnprintf(NULL, 0, format, arguments);
-  vsnprintf(text_reserve(text, length), length + 1, format, again);
+  size_t length = print_into(NULL, 0, format, arguments);
+  print_into(text_reserve(text, length), length + 1, format, again);
   text->length += length;
   va_end(again);
 }
@@ -111,6 +123,8 @@ bool read_integer(const char *text, int64_t *value) {
   *value = strtoll(text, &end, 10);
   return end != text && !*end && !errno;
 }
+
+double read_float(const char *text) { return strtod_l(text, NULL, c_locale()); }
 
 bool is_listed(const char *word, const char *words) {
   size_t length = strlen(word);

@@ -2,8 +2,6 @@
 #include "parser_internal.h"
 
 #include <ctype.h>
-#include <math.h>
-#include <stdlib.h>
 
 void advance(Parser *p) {
   p->previous = p->token;
@@ -138,7 +136,7 @@ static bool number_error(Parser *p, Number number, const Type *type, const char 
 
 static bool float_bits(Parser *p, Number number, const Type *type, uint64_t *bits) {
   if (number.token.kind == TOKEN_FLOAT) {
-    double value = strtod(number.token.start, NULL);
+    double value = read_float(number.token.start);
     *bits = float_encode(type->format, number.negative ? -value : value);
     return true;
   }
