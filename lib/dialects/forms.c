@@ -48,6 +48,13 @@ static void convert_reducer(Module *m, const Block *from, Block *to, Origin orig
   arena_destroy(&arena);
 }
 
+/* The elements of a buffer's constant may have any shaped type, and may have been elided. */
+static const Attr *retyped(Module *m, const Attr *elements, const Type *tensor) {
+  return elements->kind == ATTR_DENSE
+             ? attr_dense(m, tensor, elements->data, elements->count)
+             : attr_get(m, (Attr){ATTR_OPAQUE, .type = tensor, .text = elements->text}, 0);
+}
+
 /* The same row on values. Its outputs are its last operands. */
 static void build_twin(Builder *b, const Op *op, Value **ports) {
   Module *m = b->m;
@@ -64,11 +71,9 @@ static void build_twin(Builder *b, const Op *op, Value **ports) {
   for (int i = inputs; i < op->operand_count; i++)
     types[i - inputs] =
         type_tensor(m, full ? (Ints){0} : operand_type(op, i)->shape, operand_type(op, i)->element);
-  const Attr *attrs = op->kind != OP_CONSTANT
-                          ? op->attrs
-                          : dictionary_with(m, op->attrs, "value",
-                                            attr_dense(m, *types, op_attr(op, "value")->data,
-                                                       op_attr(op, "value")->count));
+  const Attr *attrs = op->attrs;
+  if (op->kind == OP_CONSTANT)
+    attrs = dictionary_with(m, attrs, "value", retyped(m, op_attr(op, "value"), *types));
   Op *twin = build_op(b, op->kind, (Values){ports, (size_t)inputs},
                       (Types){types, (size_t)(op->operand_count - inputs)}, attrs);
   for (int i = 0; i < op->region_count; i++)
