@@ -144,6 +144,15 @@ static bool complex_less(double complex a, double complex b) {
   return creal(a) < creal(b) || (creal(a) == creal(b) && cimag(a) < cimag(b));
 }
 
+/* The plain formulas lose the digits of a small z. */
+static double complex complex_expm1(double complex z) {
+  return cabs(z) < 1 ? 2 * cexp(z / 2) * csinh(z / 2) : cexp(z) - 1;
+}
+
+static double complex complex_log1p(double complex z) {
+  return cabs(z) < 0.5 ? 2 * catanh(z / (2 + z)) : clog(1 + z);
+}
+
 static double complex apply_complex(OpKind kind, double complex a, double complex b,
                                     double complex c) {
   switch (kind) {
@@ -151,10 +160,10 @@ static double complex apply_complex(OpKind kind, double complex a, double comple
   case OP_CBRT: return cbrt(cabs(a)) * cexp(I * carg(a) / 3);
   case OP_COSINE: return ccos(a);
   case OP_EXPONENTIAL: return cexp(a);
-  case OP_EXPM1: return 2 * cexp(a / 2) * csinh(a / 2);
+  case OP_EXPM1: return complex_expm1(a);
   case OP_IMAG: return cimag(a);
   case OP_LOG: return clog(a);
-  case OP_LOG1P: return clog(1 + a);
+  case OP_LOG1P: return complex_log1p(a);
   case OP_LOGISTIC: return 1 / (1 + cexp(-a));
   case OP_NEGATE: return -a;
   case OP_RSQRT: return 1 / csqrt(a);

@@ -78,6 +78,10 @@ for dtype in (np.complex64, np.complex128):
         cases.add(f"mhlo.{name}", [z], f(z.astype(np.complex128)).astype(dtype), ulps=16)
     for name, f in {**ARITHMETIC, "power": np.power}.items():
         cases.add(f"mhlo.{name}", [z, w], f(z.astype(np.complex128), w).astype(dtype), ulps=16)
+    small, far = z * dtype(1e-12), np.array([-2000, -1e30 + 1j], dtype)
+    cases.add("mhlo.log_plus_one", [small], small - small * small / 2, ulps=4)
+    cases.add("mhlo.exponential_minus_one", [small], small + small * small / 2, ulps=4)
+    cases.add("mhlo.exponential_minus_one", [far], np.expm1(far), ulps=2)
     cases.add("mhlo.abs", [z], np.abs(z), ulps=2)
     cases.add("mhlo.real", [z], z.real)
     cases.add("mhlo.imag", [z], z.imag)
