@@ -14,11 +14,11 @@ typedef struct Role {
   Ints spatial;
 } Role;
 
+static bool is_plain(const Op *op) { return op->dialect != LMHLO_GPU; }
+
 static Role role_of(const Op *op, size_t role) {
   const Attr *numbers = op_attr(op, "dimension_numbers");
-  return (Role){op->kind == OP_CONVOLUTION
-                    ? (int)role
-                    : op_port_named(op, (const char *[]){"x", "w", "y"}[role]),
+  return (Role){is_plain(op) ? (int)role : op_port_named(op, (const char *[]){"x", "w", "y"}[role]),
                 attr_integer_value(attr_item(numbers, 3 * role)),
                 attr_integer_value(attr_item(numbers, 3 * role + 1)),
                 attr_ints(attr_item(numbers, 3 * role + 2))};
@@ -122,7 +122,7 @@ static bool check_role(ShapeCheck *check, const Op *op, size_t which, size_t axe
   if (!has_rank(check, op, role.port, axes + 2) ||
       !are_dimensions(check, op, "'dimension_numbers'", (Ints){all, axes + 2}, (int)axes + 2))
     return false;
-  bool plain = op->kind == OP_CONVOLUTION;
+  bool plain = is_plain(op);
   for (size_t i = 0; i < axes + 2; i++)
     if (size_at(op, role, all[i]) == DYNAMIC &&
         !(i == 0 ? which != FILTER || plain : i == 1 && which == INPUT && plain))
@@ -196,9 +196,9 @@ static bool check_groups(ShapeCheck *check, const Op *op, const Convolution *c) 
   Module *m = check->m;
   Role x = role_of(op, INPUT), w = role_of(op, FILTER), y = role_of(op, OUTPUT);
   int64_t outputs = size_at(op, w, w.second);
-  if (c->batch_groups != 1 && (op->kind != OP_CONVOLUTION || c->feature_groups > 1))
+  if (c->batch_groups != 1 && (!is_plain(op) || c->feature_groups > 1))
     return op_error(m, op, "expects 'batch_group_count' to be 1%s",
-                    op->kind == OP_CONVOLUTION ? " where there are feature groups" : "");
+                    is_plain(op) ? " where there are feature groups" : "");
   for (int batch = 0; batch < 2; batch++) {
     int64_t groups = batch ? c->batch_groups : c->feature_groups;
     if (groups < 1 || outputs % groups)
@@ -227,7 +227,7 @@ int convolution_output_port(const Op *op) {
 static bool check_elements(Module *m, const Op *op) {
   const Type *operand = operand_type(op, LHS)->element;
   const Type *result = port_type(op, convolution_output_port(op))->element;
-  if (op->kind == OP_CONVOLUTION)
+  if (is_plain(op))
     return check_product_elements(m, op, result);
   bool forward = op->kind != OP_CONV_BACKWARD_INPUT && op->kind != OP_CONV_BACKWARD_FILTER;
   bool quantised = forward && operand->kind == TYPE_INTEGER && operand->width == 8;

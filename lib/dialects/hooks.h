@@ -80,7 +80,7 @@ void dimension_size_decompose(Builder *b, const Op *op, Value **ports);
 void symbolic_concatenate_decompose(Builder *b, const Op *op, Value **ports);
 void symbolic_pad_decompose(Builder *b, const Op *op, Value **ports);
 CheckShapes symbolic_concatenate_check_shapes, pieces_check_shapes, ragged_dot_check_shapes,
-    dimension_size_check_shapes, promoted_check_shapes;
+    dimension_size_check_shapes;
 void identity_decompose(Builder *b, const Op *op, Value **ports);
 void bitcast_decompose(Builder *b, const Op *op, Value **ports);
 

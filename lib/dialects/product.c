@@ -125,8 +125,8 @@ static bool check_sizes(ShapeCheck *check, const Op *op, int output) {
 bool check_product_elements(Module *m, const Op *op, const Type *result) {
   const Type *lhs = operand_type(op, LHS)->element, *rhs = operand_type(op, RHS)->element;
   bool both_fp8 = lhs->format && rhs->format && lhs->format->bits == 8 && rhs->format->bits == 8;
-  bool promotes = op->dialect == STABLEHLO && lhs->kind == TYPE_INTEGER && result->format;
-  if ((lhs != rhs && !both_fp8) || (lhs->kind != result->kind && !promotes))
+  bool promotes = op->kind == OP_PROMOTED_DOT || op->kind == OP_PROMOTED_CONVOLUTION;
+  if (!promotes && ((lhs != rhs && !both_fp8) || lhs->kind != result->kind))
     return op_error(m, op, "cannot multiply %s by %s to give %s", type_text(m, lhs),
                     type_text(m, rhs), type_text(m, result));
   if (!check_precision(m, op, result))

@@ -1,5 +1,5 @@
-/* StableHLO's products of integers that give floats, and its solves in narrow floats. Each is the
- * plain op on converted operands. */
+/* StableHLO's products of mixed types, or of integers that give floats, and its solves in narrow
+ * floats. Each is the plain op on converted operands. */
 #include "hooks.h"
 #include "plain.h"
 
@@ -9,19 +9,18 @@ static OpKind plain_kind(const Op *op) {
                                                : OP_TRIANGULAR_SOLVE;
 }
 
-bool promoted_check_shapes(ShapeCheck *check, const Op *op) {
-  Op plain = *op;
-  plain.kind = plain_kind(op);
-  return op_info(&plain)->check_shapes(check, &plain);
+static bool fits_bf16(const Value *value) {
+  const Type *element = value->type->element;
+  return element_bytes(element) == 1 || element->format == &float_formats[FORMAT_BF16];
 }
 
 void promoted_decompose(Builder *b, const Op *op, Value **ports) {
   Module *m = b->m;
   const Type *result = op->results->type, *f32 = type_float(m, FORMAT_F32);
   const Type *computed = op->kind == OP_PROMOTED_SOLVE ? f32 : result->element, *given = computed;
-  /* bf16 holds every byte, and has matrix instructions. */
-  if (op->kind != OP_PROMOTED_SOLVE && computed == f32 &&
-      element_bytes(ports[0]->type->element) == 1)
+  /* bf16 has matrix instructions. */
+  if (op->kind != OP_PROMOTED_SOLVE && computed == f32 && fits_bf16(ports[0]) &&
+      fits_bf16(ports[1]))
     given = type_float(m, FORMAT_BF16);
   Value *lhs = build_convert(b, ports[0], given), *rhs = build_convert(b, ports[1], given);
   Value *value = build_value(b, plain_kind(op), VALUES(lhs, rhs),

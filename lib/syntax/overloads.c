@@ -24,12 +24,22 @@ static bool pads_symbolic_size(Module *m, const Op *op) {
   return false;
 }
 
+/* Whether a product's operands must take its result's type, and can. Two kinds of fp8 need not. */
+static bool needs_conversion(const Type *lhs, const Type *rhs, const Type *result) {
+  if (lhs->format && rhs->format)
+    return result->format && lhs != rhs && MAX(lhs->format->bits, rhs->format->bits) > 8;
+  if (lhs->kind == TYPE_INTEGER && rhs->kind == TYPE_INTEGER)
+    return result->format || (result->kind == TYPE_INTEGER && lhs != rhs);
+  return result->format &&
+         ((lhs->format && rhs->kind == TYPE_INTEGER) || (rhs->format && lhs->kind == TYPE_INTEGER));
+}
+
 static OpKind promoted_row(const Op *op) {
-  const Type *operand = type_element(port_type(op, 0)), *result = type_element(op->results->type);
-  bool to_floats = operand->kind == TYPE_INTEGER && result->format;
-  bool is_narrow = operand->format && operand->format->bits < 32;
-  return op->kind == OP_DOT_GENERAL && to_floats        ? OP_PROMOTED_DOT
-         : op->kind == OP_CONVOLUTION && to_floats      ? OP_PROMOTED_CONVOLUTION
+  const Type *lhs = type_element(operand_type(op, 0)), *rhs = type_element(operand_type(op, 1));
+  bool converts = needs_conversion(lhs, rhs, type_element(op->results->type));
+  bool is_narrow = lhs->format && lhs->format->bits < 32;
+  return op->kind == OP_DOT_GENERAL && converts         ? OP_PROMOTED_DOT
+         : op->kind == OP_CONVOLUTION && converts       ? OP_PROMOTED_CONVOLUTION
          : op->kind == OP_TRIANGULAR_SOLVE && is_narrow ? OP_PROMOTED_SOLVE
                                                         : op->kind;
 }
@@ -44,5 +54,5 @@ OpKind row_for_types(Module *m, const Op *op) {
     return OP_SYMBOLIC_CONCATENATE;
   if (op->kind == OP_PAD && pads_symbolic_size(m, op))
     return OP_SYMBOLIC_PAD;
-  return op->result_count ? promoted_row(op) : op->kind;
+  return op->operand_count == 2 && op->result_count ? promoted_row(op) : op->kind;
 }

@@ -114,6 +114,16 @@ def promoted_operands():
     return Program(f, (a, x, w, t.astype(np.float16), t + 1j * t.T))
 
 
+def mixed_operands():
+    def f(x, half, small):
+        exact = jnp.dot(small, half.T, preferred_element_type=np.float32)
+        unsigned = lax.dot(small.astype(np.uint8), small.T, preferred_element_type=np.int32)
+        return jnp.dot(half, x.T), lax.dot(small, x.T), exact, unsigned
+
+    x = normal(5, 7)
+    return Program(f, (x, x.astype(jnp.bfloat16), (x * 40).astype(np.int8)), platform="tpu")
+
+
 def symbolic_sizes():
     def f(x, y):
         flat = x.reshape(-1, 2) / x.shape[0]
@@ -185,6 +195,7 @@ main(
         ragged_dot_and_gradients,
         integer_products_and_batch_groups,
         promoted_operands,
+        mixed_operands,
         symbolic_sizes,
         symbolic_edges,
         causal_attention,
