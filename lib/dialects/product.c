@@ -122,6 +122,12 @@ static bool check_sizes(ShapeCheck *check, const Op *op, int output) {
   return ok;
 }
 
+static bool holds(const Type *integer, double number) {
+  double limit = ldexp(1, integer->width - !type_is_unsigned(integer));
+  return number == trunc(number) && number < limit &&
+         number >= (type_is_unsigned(integer) ? 0 : -limit);
+}
+
 bool check_product_elements(Module *m, const Op *op, const Type *result) {
   const Type *lhs = operand_type(op, LHS)->element, *rhs = operand_type(op, RHS)->element;
   bool both_fp8 = lhs->format && rhs->format && lhs->format->bits == 8 && rhs->format->bits == 8;
@@ -135,9 +141,11 @@ bool check_product_elements(Module *m, const Op *op, const Type *result) {
     return true;
   if (result->kind != TYPE_COMPLEX && op_float(op, "alpha_imag", 0) != 0)
     return op_error(m, op, "expects alpha_imag to be 0 for %s", type_text(m, result));
-  double alpha = op_float(op, "alpha_real", 1), beta = op_float(op, "beta", 0);
-  return !type_is_integral(result) || (alpha == trunc(alpha) && beta == trunc(beta)) ||
-         op_error(m, op, "expects whole numbers as alpha and beta for %s", type_text(m, result));
+  const Type *sum = accumulator_type(m, lhs, result);
+  return !type_is_integral(sum) ||
+         (holds(sum, op_float(op, "alpha_real", 1)) && holds(sum, op_float(op, "beta", 0))) ||
+         op_error(m, op, "expects whole numbers as alpha and beta for %s, within its range",
+                  type_text(m, sum));
 }
 
 static const char *epilogue_of(const Op *op) {

@@ -54,6 +54,18 @@ func.func @f8(%a: memref<2x2xi32>, %b: memref<2x2xi32>, %c: memref<2x2xi32>) {
   return
 }
 
+func.func @alpha_out_of_range(%a: memref<2x2xi8>, %c: memref<2x2xi8>) {
+  // expected-error @+1 {{expects whole numbers as alpha and beta for i8, within its range}}
+  "lmhlo_gpu.gemm"(%a, %a, %c) {alpha_real = 200.0, alpha_imag = 0.0, dot_dimension_numbers = #mhlo.dot<lhs_contracting_dimensions = [1], rhs_contracting_dimensions = [0]>} : (memref<2x2xi8>, memref<2x2xi8>, memref<2x2xi8>) -> ()
+  return
+}
+
+func.func @beta_out_of_range(%a: memref<2x2xui8>, %c: memref<2x2xui32>) {
+  // expected-error @+1 {{expects whole numbers as alpha and beta for ui32, within its range}}
+  "lmhlo_gpu.gemm"(%a, %a, %c) {beta = -1.0, alpha_real = 1.0, alpha_imag = 0.0, dot_dimension_numbers = #mhlo.dot<lhs_contracting_dimensions = [1], rhs_contracting_dimensions = [0]>} : (memref<2x2xui8>, memref<2x2xui8>, memref<2x2xui32>) -> ()
+  return
+}
+
 func.func @f9(%a: memref<2x2xf32>, %b: memref<2x2xf32>, %c: memref<2x2xi32>, %d: memref<2x2xf32>) {
   // expected-error @+1 {{expects bias to hold numbers of the output's kind}}
   "lmhlo_gpu.gemm_bias"(%a, %b, %c, %d) {beta = 1.0, alpha_real = 1.0, alpha_imag = 0.0, dot_dimension_numbers = #mhlo.dot<lhs_contracting_dimensions = [1], rhs_contracting_dimensions = [0]>} : (memref<2x2xf32>, memref<2x2xf32>, memref<2x2xi32>, memref<2x2xf32>) -> ()
