@@ -119,9 +119,10 @@ static bool is_scalar_of(const Type *type, TypeKind kind, const Type *element) {
   return type->kind == kind && !type->unranked && !type_rank(type) && type->element == element;
 }
 
-/* What takes the place of such an op is checked in its turn. */
+/* Inlining or --import-stablehlo replaces such an op, and what takes its place is checked then. */
 static bool stands_for_others(const Op *op) {
-  return op->kind == OP_CALL || op->kind == OP_COMPOSITE || op->kind == OP_SQUARE;
+  return op->kind == OP_CALL || op->kind == OP_COMPOSITE ||
+         (op->dialect != MHLO && op_is_shorthand(op));
 }
 
 /* The region takes accumulators and elements as tensors and returns tensors, or takes buffers for

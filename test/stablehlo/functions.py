@@ -77,7 +77,11 @@ def factorisations_of_any_batch():
 def reducers_with_calls():
     def f(x):
         largest = lax.reduce(x, -np.inf, lambda a, b: jnp.where(a > b, a, b), (1,))
-        return largest, lax.reduce(x, 0.0, lambda a, b: lax.sqrt(lax.square(a) + b * b), (0,))
+        norm = lax.reduce(x, 0.0, lambda a, b: lax.sqrt(lax.square(a) + b * b), (0,))
+        rounded = lax.reduce(
+            x, -np.inf, lambda a, b: lax.reduce_precision(lax.max(a, b), 8, 2), (1,)
+        )
+        return largest, norm, rounded
 
     return Program(f, (normal(6, 10),))
 
