@@ -1,4 +1,4 @@
-/* The custom calls that JAX prints, in terms of gpuir's own ops. */
+/* Custom calls: those that JAX prints, in terms of gpuir's own ops, and the checks of lmhlo's. */
 #include "hooks.h"
 #include "plain.h"
 
@@ -96,9 +96,9 @@ typedef struct CallTarget {
   void (*decompose)(Builder *b, const Op *op, Value **ports);
 } CallTarget;
 
-static const CallTarget targets[] = {
-    {"check.expect_eq check.expect_close check.expect_almost_eq", check_unsupported,
-     check_decompose},
+static const CallTarget call_targets[] = {
+    {"check.expect_eq check.expect_close check.expect_almost_eq", expectation_unsupported,
+     expectation_decompose},
     {"lapack_spotrf_ffi lapack_dpotrf_ffi lapack_cpotrf_ffi lapack_zpotrf_ffi cusolver_potrf_ffi "
      "hipsolver_potrf_ffi",
      potrf_unsupported, potrf_decompose},
@@ -110,9 +110,9 @@ static const CallTarget targets[] = {
 };
 
 static const CallTarget *target_of(const Op *op) {
-  for (size_t i = 0; i < COUNT_OF(targets); i++)
-    if (is_listed(attr_text(op_attr(op, "call_target_name")), targets[i].names))
-      return &targets[i];
+  for (size_t i = 0; i < COUNT_OF(call_targets); i++)
+    if (is_listed(attr_text(op_attr(op, "call_target_name")), call_targets[i].names))
+      return &call_targets[i];
   return NULL;
 }
 
@@ -128,4 +128,35 @@ const char *custom_call_unsupported(const Op *op) {
 
 void custom_call_decompose(Builder *b, const Op *op, Value **ports) {
   target_of(op)->decompose(b, op, ports);
+}
+
+static bool verify_mapping(Module *m, const Op *op, const char *what, int64_t count,
+                           int64_t targets, Ints mapping) {
+  if ((int64_t)mapping.count != count)
+    return op_error(m, op,
+                    "number of entries in the mapping for %s (%zu) should match the number of "
+                    "%s for the operation (%" PRId64 ")",
+                    what, mapping.count, what, count);
+  for (size_t i = 0; i < mapping.count; i++) {
+    if (mapping.at[i] < 0 || mapping.at[i] >= targets)
+      return op_error(m, op,
+                      "entries in mapping for %s must be >= 0 and less than target's number "
+                      "of %s (%" PRId64 ")",
+                      what, what, targets);
+    if (ints_find(mapping, mapping.at[i]) != (int)i)
+      return op_error(m, op, "entry %" PRId64 " cannot appear more than once in the mapping for %s",
+                      mapping.at[i], what);
+  }
+  return true;
+}
+
+bool custom_call_verify(Module *m, const Op *op) {
+  const Attr *mapping = op_attr(op, "target_arg_mapping");
+  Ints counts = op_list(m, op, "operandSegmentSizes");
+  for (size_t i = 0; mapping && i < 2; i++)
+    if (!verify_mapping(m, op, i ? "results" : "args", counts.at[i],
+                        attr_integer_value(attr_item(mapping, i)),
+                        attr_ints(attr_item(mapping, 2 + i))))
+      return false;
+  return true;
 }

@@ -49,6 +49,8 @@ CheckShapes gather_check_shapes, dynamic_update_slice_check_shapes, scatter_chec
     top_k_check_shapes, real_dynamic_slice_check_shapes;
 const char *real_dynamic_slice_unsupported(const Op *op);
 const char *scalar_regions_unsupported(const Op *op);
+/* Whether it is a tensor or a memref, as `kind` says, of rank 0. */
+bool is_scalar_of(const Value *value, TypeKind kind, const Type *element);
 /* The signature of the op's last region, or its first, for its first `count` operands. */
 bool check_combiner(Module *m, const Op *op, int count);
 bool check_comparator(Module *m, const Op *op, int count);
@@ -64,8 +66,8 @@ void plain_cholesky_decompose(Builder *b, const Op *op, Value **ports);
 const char *triangular_solve_unsupported(const Op *op);
 void custom_call_decompose(Builder *b, const Op *op, Value **ports);
 const char *custom_call_unsupported(const Op *op);
-void check_decompose(Builder *b, const Op *op, Value **ports);
-const char *check_unsupported(const Op *op);
+void expectation_decompose(Builder *b, const Op *op, Value **ports);
+const char *expectation_unsupported(const Op *op);
 void square_decompose(Builder *b, const Op *op, Value **ports);
 void conjugate_decompose(Builder *b, const Op *op, Value **ports);
 void promoted_decompose(Builder *b, const Op *op, Value **ports);

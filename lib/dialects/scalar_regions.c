@@ -1,4 +1,5 @@
-/* The regions that compare or combine elements in sorts, scatters and ops with windows. */
+/* The regions that compare or combine elements in reductions, sorts, scatters and ops with windows.
+ */
 #include "dialects/indexing.h"
 #include "hooks.h"
 
@@ -17,21 +18,23 @@ Block *combiner_of(const Op *op) {
   return combines ? op->regions[op->region_count - 1].first : NULL;
 }
 
-static bool is_scalar(const Value *value, TypeKind kind, const Type *element) {
+bool is_scalar_of(const Value *value, TypeKind kind, const Type *element) {
   const Type *type = value->type;
   return type->kind == kind && !type->unranked && !type_rank(type) && type->element == element;
 }
 
+/* The region takes accumulators and elements as tensors and returns tensors, or takes buffers for
+ * all three. */
 bool check_combiner(Module *m, const Op *op, int count) {
-  const Block *body = combiner_of(op);
+  const Block *body = op->regions[op->region_count - 1].first;
   bool on_values = body->last->kind == OP_YIELD;
   bool ok = body->arguments.count == (size_t)count * (on_values ? 2 : 3) &&
             body->last->operand_count == (on_values ? count : 0) &&
             (on_values || op_on_buffers(op));
   for (int i = 0; ok && i < 3 * count; i++)
-    ok = is_scalar((size_t)i < body->arguments.count ? body->arguments.at[i]
-                                                     : op_operand(body->last, i - 2 * count),
-                   on_values ? TYPE_TENSOR : TYPE_MEMREF, port_type(op, i % count)->element);
+    ok = is_scalar_of((size_t)i < body->arguments.count ? body->arguments.at[i]
+                                                        : op_operand(body->last, i - 2 * count),
+                      on_values ? TYPE_TENSOR : TYPE_MEMREF, port_type(op, i % count)->element);
   return ok || op_error(m, op, "expects a region that combines two scalars of each input's type");
 }
 
@@ -39,9 +42,9 @@ bool check_comparator(Module *m, const Op *op, int count) {
   const Block *body = op_body(op);
   bool ok = body->arguments.count == 2 * (size_t)count && body->last->kind == OP_YIELD &&
             body->last->operand_count == 1 &&
-            is_scalar(op_operand(body->last, 0), TYPE_TENSOR, type_integer(m, 1));
+            is_scalar_of(op_operand(body->last, 0), TYPE_TENSOR, type_integer(m, 1));
   for (int i = 0; ok && i < 2 * count; i++)
-    ok = is_scalar(body->arguments.at[i], TYPE_TENSOR, port_type(op, i / 2)->element);
+    ok = is_scalar_of(body->arguments.at[i], TYPE_TENSOR, port_type(op, i / 2)->element);
   return ok || op_error(m, op,
                         "expects a region that takes two scalars of each input's type, and "
                         "returns a tensor<i1>");
@@ -53,7 +56,7 @@ static const char *scalar_op_unsupported(const Op *op, bool on_values) {
                (!on_values && (op->kind == OP_ALLOC || op->kind == OP_DEALLOC));
   for (int i = 0; known && i < op_port_count(op); i++) {
     const Value *value = op_port(op, i);
-    known = is_scalar(value, on_values ? TYPE_TENSOR : TYPE_MEMREF, value->type->element);
+    known = is_scalar_of(value, on_values ? TYPE_TENSOR : TYPE_MEMREF, value->type->element);
     if (known && value_block(value) != op->block && !defined_by(value, OP_CONSTANT))
       return "its region uses a value from outside that is not a constant";
   }

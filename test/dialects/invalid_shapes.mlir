@@ -183,7 +183,7 @@ func.func @f27(%a: tensor<2xf32>, %b: tensor<f16>) {
 }
 
 func.func @f28(%a: tensor<2xf32>, %b: tensor<f32>) {
-  // expected-error @+1 {{expects its region to combine two scalars of each input's type into one}}
+  // expected-error @+1 {{expects a region that combines two scalars of each input's type}}
   %0 = "mhlo.reduce"(%a, %b) ({
   ^bb0(%x: tensor<f16>, %y: tensor<f16>):
     %s = mhlo.add %x, %y : tensor<f16>

@@ -1,4 +1,4 @@
-/* Reductions, fusions and custom calls. */
+/* The syntax and the checks of reduce. */
 #include "hooks.h"
 
 /* Gives `reduce ... applies mhlo.add` the region that it stands for. */
@@ -115,33 +115,15 @@ static bool reduce_fits(const Op *op) {
 
 const Syntax reduce_syntax = {parse_reduce, print_reduce, reduce_fits};
 
-static bool is_scalar_of(const Type *type, TypeKind kind, const Type *element) {
-  return type->kind == kind && !type->unranked && !type_rank(type) && type->element == element;
-}
-
 /* Inlining or --import-stablehlo replaces such an op, and what takes its place is checked then. */
 static bool stands_for_others(const Op *op) {
   return op->kind == OP_CALL || op->kind == OP_COMPOSITE ||
          (op->dialect != MHLO && op_is_shorthand(op));
 }
 
-/* The region takes accumulators and elements as tensors and returns tensors, or takes buffers for
- * all three. */
-static bool check_reducer(Module *m, const Op *op, int count) {
+static bool check_reducer(Module *m, const Op *op) {
   const Block *body = op_body(op);
   bool on_values = body->last->kind == OP_YIELD;
-  bool ok = body->arguments.count == (size_t)count * (on_values ? 2 : 3) &&
-            body->last->operand_count == (on_values ? count : 0) &&
-            (on_values || op_on_buffers(op));
-  for (int i = 0; ok && i < 3 * count; i++) {
-    const Value *value = (size_t)i < body->arguments.count ? body->arguments.at[i]
-                                                           : op_operand(body->last, i - 2 * count);
-    ok = is_scalar_of(value->type, on_values ? TYPE_TENSOR : TYPE_MEMREF,
-                      port_type(op, i % count)->element);
-  }
-  if (!ok)
-    return op_error(m, op,
-                    "expects its region to combine two scalars of each input's type into one");
   FOR_EACH_OP (nested, body) {
     bool scalar = op_has(nested, ELEMENTWISE) || nested->kind == OP_CONSTANT ||
                   (on_values && stands_for_others(nested)) ||
@@ -149,9 +131,8 @@ static bool check_reducer(Module *m, const Op *op, int count) {
                   nested == body->last;
     for (int i = 0; scalar && i < op_port_count(nested); i++) {
       const Value *value = op_port(nested, i);
-      scalar =
-          is_scalar_of(value->type, on_values ? TYPE_TENSOR : TYPE_MEMREF, value->type->element) &&
-          (on_values || value_block(value) == body);
+      scalar = is_scalar_of(value, on_values ? TYPE_TENSOR : TYPE_MEMREF, value->type->element) &&
+               (on_values || value_block(value) == body);
     }
     if (!scalar)
       return op_error(m, nested,
@@ -186,68 +167,5 @@ bool reduce_check_shapes(ShapeCheck *check, const Op *op) {
       if (ints_find(dimensions, from) < 0 && !same_size(check, op, i, from, output, to++))
         return false;
   }
-  return check_reducer(m, op, count);
-}
-
-bool fusion_check_shapes(ShapeCheck *check, const Op *op) {
-  if (op_body(op)->arguments.count || op_body(op)->last->kind != OP_TERMINATOR)
-    return op_error(check->m, op,
-                    "expects a region without arguments that ends in 'lmhlo.terminator'");
-  FOR_EACH_OP (nested, op_body(op))
-    if (nested->next && !nested->foreign && !op_is_pure(nested) && nested->kind != OP_TO_TENSOR &&
-        nested->kind != OP_MATERIALIZE)
-      return op_error(check->m, nested,
-                      "is in a fusion, which takes only loads, stores and ops on values");
-  return true;
-}
-
-bool value_fusion_verify(Module *m, const Op *op) {
-  const Block *body = op_body(op);
-  bool ok = body->arguments.count == (size_t)op->operand_count && body->last->kind == OP_YIELD &&
-            body->last->operand_count == op->result_count;
-  for (int i = 0; ok && i < op->operand_count; i++)
-    ok = body->arguments.at[i]->type == operand_type(op, i) &&
-         operand_type(op, i)->kind != TYPE_MEMREF;
-  for (int i = 0; ok && i < op->result_count; i++)
-    ok = operand_type(body->last, i) == op->results[i].type &&
-         op->results[i].type->kind == TYPE_TENSOR;
-  if (!ok)
-    return op_error(m, op,
-                    "expects a region that takes its operands, which are not memrefs, and ends in "
-                    "an 'mhlo.return' of its results, which are tensors");
-  FOR_EACH_OP (nested, body)
-    if (nested->next && !nested->foreign && !op_is_pure(nested))
-      return op_error(m, nested, "is in an 'mhlo.fusion', which takes only ops on values");
-  return true;
-}
-
-static bool verify_mapping(Module *m, const Op *op, const char *what, int64_t count,
-                           int64_t targets, Ints mapping) {
-  if ((int64_t)mapping.count != count)
-    return op_error(m, op,
-                    "number of entries in the mapping for %s (%zu) should match the number of "
-                    "%s for the operation (%" PRId64 ")",
-                    what, mapping.count, what, count);
-  for (size_t i = 0; i < mapping.count; i++) {
-    if (mapping.at[i] < 0 || mapping.at[i] >= targets)
-      return op_error(m, op,
-                      "entries in mapping for %s must be >= 0 and less than target's number "
-                      "of %s (%" PRId64 ")",
-                      what, what, targets);
-    if (ints_find(mapping, mapping.at[i]) != (int)i)
-      return op_error(m, op, "entry %" PRId64 " cannot appear more than once in the mapping for %s",
-                      mapping.at[i], what);
-  }
-  return true;
-}
-
-bool custom_call_verify(Module *m, const Op *op) {
-  const Attr *mapping = op_attr(op, "target_arg_mapping");
-  Ints counts = op_list(m, op, "operandSegmentSizes");
-  for (size_t i = 0; mapping && i < 2; i++)
-    if (!verify_mapping(m, op, i ? "results" : "args", counts.at[i],
-                        attr_integer_value(attr_item(mapping, i)),
-                        attr_ints(attr_item(mapping, 2 + i))))
-      return false;
-  return true;
+  return check_combiner(m, op, count) && check_reducer(m, op);
 }

@@ -6,14 +6,14 @@
 enum { MOST_ULPS = 3 };
 #define ABSOLUTE_TOLERANCE 1e-3
 
-const char *check_unsupported(const Op *op) {
+const char *expectation_unsupported(const Op *op) {
   return op->operand_count == 2 && !op->result_count && operand_type(op, 0) == operand_type(op, 1)
              ? NULL
              : "it must take two tensors of one type, and give nothing";
 }
 
 /* The float's place among those of its type, with both zeros at 0. */
-static Value *build_rank(Builder *b, Value *value) {
+static Value *build_ordinal(Builder *b, Value *value) {
   Value *bits = plain_bitcast(b, value, type_integer(b->m, value->type->element->format->bits));
   Value *magnitude =
       plain_with(b, OP_SHIFT_RIGHT_LOGICAL, plain_with(b, OP_SHIFT_LEFT, bits, 1), 1);
@@ -29,7 +29,7 @@ static Value *build_is_finite(Builder *b, Value *value) {
 }
 
 static Value *build_close(Builder *b, Value *got, Value *want) {
-  Value *x = build_rank(b, got), *y = build_rank(b, want);
+  Value *x = build_ordinal(b, got), *y = build_ordinal(b, want);
   Value *ulps = build_binary(b, OP_SUBTRACT, build_binary(b, OP_MAXIMUM, x, y),
                              build_binary(b, OP_MINIMUM, x, y));
   /* A difference that has wrapped is negative. */
@@ -65,7 +65,7 @@ static Value *build_match(Builder *b, const char *check, Value *got, Value *want
   return build_binary(b, OP_OR, build_binary(b, OP_OR, equal, both_nan), near);
 }
 
-void check_decompose(Builder *b, const Op *op, Value **ports) {
+void expectation_decompose(Builder *b, const Op *op, Value **ports) {
   Module *m = b->m;
   const char *check = attr_text(op_attr(op, "call_target_name"));
   const Op *function = op_parent(op);
