@@ -1,5 +1,6 @@
 /* The checks of Cholesky factorisation, and mhlo.cholesky in terms of lmhlo_gpu's. */
 #include "hooks.h"
+#include "plain.h"
 
 #include <math.h>
 
@@ -63,22 +64,13 @@ bool cholesky_check_shapes(ShapeCheck *check, const Op *op) {
   return plain_cholesky_check_shapes(check, op) && check_info(check, op);
 }
 
-static Value *build_comparison(Builder *b, const char *direction, Value *lhs, Value *rhs) {
-  Module *m = b->m;
-  return build_value(
-      b, OP_COMPARE, VALUES(lhs, rhs), type_with_element(m, lhs->type, type_integer(m, 1)),
-      DICTIONARY(m, {"comparison_direction", attr_enum(m, &direction_enum, direction)}));
-}
-
 static Value *build_position(Builder *b, Value *like, int dimension) {
   return build_sized_like(b, OP_IOTA, NULL, like, type_integer(b->m, 32),
                           DICTIONARY(b->m, {"iota_dimension", attr_i64(b->m, dimension)}));
 }
 
 static Value *build_kept(Builder *b, Value *condition, Value *value, double otherwise) {
-  return build_value(b, OP_SELECT,
-                     VALUES(condition, value, build_splat(b, otherwise, otherwise, value)),
-                     value->type, NULL);
+  return plain_select(b, condition, value, build_splat(b, otherwise, otherwise, value));
 }
 
 /* As XLA does it: zeros in the other triangle, and NaN throughout a matrix that fails. */
@@ -99,8 +91,8 @@ void plain_cholesky_decompose(Builder *b, const Op *op, Value **ports) {
                           DICTIONARY(m, {"is_lower", attr_bool(m, lower)}));
   Value *factor = &cholesky->results[0];
   Value *row = build_position(b, factor, rank - 2), *column = build_position(b, factor, rank - 1);
-  factor = build_kept(b, build_comparison(b, lower ? "GE" : "LE", row, column), factor, 0);
+  factor = build_kept(b, plain_compare(b, row, lower ? "GE" : "LE", column), factor, 0);
   Value *info = build_broadcast(b, &cholesky->results[1], (Ints){batch, (size_t)rank - 2}, factor);
-  factor = build_kept(b, build_comparison(b, "EQ", info, build_splat(b, 0, 0, info)), factor, NAN);
+  factor = build_kept(b, plain_compare_with(b, info, "EQ", 0), factor, NAN);
   ports[OUTPUT] = build_convert(b, factor, element);
 }

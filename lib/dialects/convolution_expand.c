@@ -2,6 +2,7 @@
 #include "dialects/convolution.h"
 #include "dialects/product.h"
 #include "hooks.h"
+#include "plain.h"
 
 #define EXCHANGE(Type, a, b) \
   do {                       \
@@ -101,20 +102,15 @@ static Value *build_reversed(Builder *b, Value *filter, const Convolution *c) {
 }
 
 static Value *build_where_negative(Builder *b, Value *x, Value *negative) {
-  Module *m = b->m;
-  Value *is_negative =
-      build_value(b, OP_COMPARE, VALUES(x, build_splat(b, 0, 0, x)),
-                  type_with_element(m, x->type, type_integer(m, 1)),
-                  DICTIONARY(m, {"comparison_direction", attr_enum(m, &direction_enum, "LT")}));
-  return build_value(b, OP_SELECT, VALUES(is_negative, negative, x), x->type, NULL);
+  return plain_select(b, plain_compare_with(b, x, "LT", 0), negative, x);
 }
 
 static Value *build_activation(Builder *b, const Op *op, Value *x) {
   const char *mode = attr_enum_name(op_attr(op, "activation_mode"));
   if (starts_with(mode, "Relu"))
-    x = build_binary(b, OP_MAXIMUM, x, build_splat(b, 0, 0, x));
+    x = plain_with(b, OP_MAXIMUM, x, 0);
   if (string_is(mode, "Relu6"))
-    return build_binary(b, OP_MINIMUM, x, build_splat(b, 6, 0, x));
+    return plain_with(b, OP_MINIMUM, x, 6);
   if (string_is(mode, "Sigmoid"))
     return build_unary(b, OP_LOGISTIC, x);
   if (string_is(mode, "Tanh"))

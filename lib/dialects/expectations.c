@@ -17,10 +17,8 @@ static Value *build_ordinal(Builder *b, Value *value) {
   Value *bits = plain_bitcast(b, value, type_integer(b->m, value->type->element->format->bits));
   Value *magnitude =
       plain_with(b, OP_SHIFT_RIGHT_LOGICAL, plain_with(b, OP_SHIFT_LEFT, bits, 1), 1);
-  return build_value(
-      b, OP_SELECT,
-      VALUES(plain_compare_with(b, bits, "LT", 0), build_unary(b, OP_NEGATE, magnitude), magnitude),
-      bits->type, NULL);
+  Value *negative = plain_compare_with(b, bits, "LT", 0);
+  return plain_select(b, negative, build_unary(b, OP_NEGATE, magnitude), magnitude);
 }
 
 static Value *build_is_finite(Builder *b, Value *value) {

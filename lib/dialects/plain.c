@@ -46,9 +46,12 @@ Value *plain_compare_with(Builder *b, Value *value, const char *direction, doubl
   return plain_compare(b, value, direction, build_splat(b, constant, 0, value));
 }
 
+Value *plain_select(Builder *b, Value *condition, Value *if_true, Value *if_false) {
+  return build_value(b, OP_SELECT, VALUES(condition, if_true, if_false), if_true->type, NULL);
+}
+
 Value *plain_select_or(Builder *b, Value *condition, Value *value, double otherwise) {
-  return build_value(b, OP_SELECT, VALUES(condition, value, build_splat(b, otherwise, 0, value)),
-                     value->type, NULL);
+  return plain_select(b, condition, value, build_splat(b, otherwise, 0, value));
 }
 
 Value *plain_reduce(Builder *b, OpKind kind, Value *value, double initial, Ints dimensions) {
@@ -131,7 +134,6 @@ Value *plain_philox(Builder *b, Value *counter, Value *word, Value *seed) {
   }
   Value *chosen = x[0];
   for (int i = 1; i < 4; i++)
-    chosen = build_value(b, OP_SELECT, VALUES(plain_compare_with(b, word, "EQ", i), x[i], chosen),
-                         chosen->type, NULL);
+    chosen = plain_select(b, plain_compare_with(b, word, "EQ", i), x[i], chosen);
   return build_convert(b, chosen, type_integer(b->m, 32));
 }

@@ -24,6 +24,7 @@ Value *plain_with(Builder *b, OpKind kind, Value *value, double constant);
 Value *plain_compare(Builder *b, Value *lhs, const char *direction, Value *rhs);
 Value *plain_compare_with(Builder *b, Value *value, const char *direction, double constant);
 Value *plain_select_or(Builder *b, Value *condition, Value *value, double otherwise);
+Value *plain_select(Builder *b, Value *condition, Value *if_true, Value *if_false);
 
 Value *plain_reduce(Builder *b, OpKind kind, Value *value, double initial, Ints dimensions);
 /* Its result is f32. `attrs` has the dimension numbers. */

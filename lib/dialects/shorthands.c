@@ -24,10 +24,6 @@ static Value *with_bits(Builder *b, OpKind kind, Value *value, uint64_t bits) {
   return build_binary(b, kind, value, build_bits(b, bits, value));
 }
 
-static Value *build_choice(Builder *b, Value *condition, Value *if_true, Value *if_false) {
-  return build_value(b, OP_SELECT, VALUES(condition, if_true, if_false), if_true->type, NULL);
-}
-
 const char *next_after_unsupported(const Op *op) {
   return operand_type(op, 0)->element->format->specials == SPECIALS_FNUZ
              ? "it takes only floats that have a negative zero"
@@ -45,10 +41,10 @@ void next_after_decompose(Builder *b, const Op *op, Value **ports) {
       with_bits(b, OP_AND, plain_bitcast(b, toward, integer), UINT64_C(1) << (integer->width - 1));
   Value *least = with_bits(b, OP_OR, sign, 1), *beside = build_binary(b, OP_ADD, bits, step);
   Value *next = plain_bitcast(
-      b, build_choice(b, plain_compare_with(b, from, "EQ", 0), least, beside), element);
+      b, plain_select(b, plain_compare_with(b, from, "EQ", 0), least, beside), element);
   Value *moves = build_binary(b, OP_OR, rises, plain_compare(b, from, "GT", toward));
-  Value *stays = build_choice(b, plain_compare(b, from, "NE", from), from, toward);
-  ports[2] = build_choice(b, moves, next, stays);
+  Value *stays = plain_select(b, plain_compare(b, from, "NE", from), from, toward);
+  ports[2] = plain_select(b, moves, next, stays);
 }
 
 const char *reduce_precision_unsupported(const Op *op) {
@@ -74,8 +70,8 @@ static Value *limit_exponent(Builder *b, Value *bits, const FloatFormat *format,
   Value *highest = build_bits(b, ((uint64_t)format->bias + reach) << format->mantissa_bits, bits);
   Value *lowest = build_bits(b, ((uint64_t)format->bias - reach) << format->mantissa_bits, bits);
   Value *infinity = with_bits(b, OP_OR, zero, field);
-  bits = build_choice(b, plain_compare(b, exponent, "GT", highest), infinity, bits);
-  return build_choice(b, plain_compare(b, exponent, "LE", lowest), zero, bits);
+  bits = plain_select(b, plain_compare(b, exponent, "GT", highest), infinity, bits);
+  return plain_select(b, plain_compare(b, exponent, "LE", lowest), zero, bits);
 }
 
 void reduce_precision_decompose(Builder *b, const Op *op, Value **ports) {
@@ -90,7 +86,7 @@ void reduce_precision_decompose(Builder *b, const Op *op, Value **ports) {
   if (exponent < format->bits - 1 - format->mantissa_bits)
     bits = limit_exponent(b, bits, format, (int)exponent);
   Value *rounded = plain_bitcast(b, bits, element);
-  ports[1] = build_choice(b, plain_compare(b, ports[0], "NE", ports[0]), ports[0], rounded);
+  ports[1] = plain_select(b, plain_compare(b, ports[0], "NE", ports[0]), ports[0], rounded);
 }
 
 static int width_of(const Type *element) {

@@ -51,9 +51,7 @@ static Value *build_taken(Builder *b, Value *value, int axis, Value *places) {
 }
 
 static Value *build_where(Builder *b, Value *along, int axis, Value *inside, Value *outside) {
-  return build_value(b, OP_SELECT,
-                     VALUES(build_broadcast(b, along, INTS(axis), inside), inside, outside),
-                     inside->type, NULL);
+  return plain_select(b, build_broadcast(b, along, INTS(axis), inside), inside, outside);
 }
 
 void symbolic_concatenate_decompose(Builder *b, const Op *op, Value **ports) {
