@@ -77,8 +77,7 @@ const Attr *attr_dense_ints(Module *m, Ints shape, int width, const int64_t *val
 /* dense<[...]> : tensor<Nxi64> */
 const Attr *attr_int_list(Module *m, Ints values);
 
-/* Sorts `entries`, whose names differ, and leaves out those with no value.
- */
+/* Sorts `entries`, whose names differ, and leaves out those with no value. */
 const Attr *attr_entries(Module *m, NamedAttr *entries, size_t count);
 #define DICTIONARY(m, ...)                    \
   attr_entries(m, (NamedAttr[]){__VA_ARGS__}, \

@@ -131,6 +131,11 @@ void state_result(Parser *p, OpState *state, const Type *type);
 bool parse_attrs(Parser *p, OpState *state);
 /* `{attrs}? : type` */
 const Type *parse_attrs_and_type(Parser *p, OpState *state);
+/* Whether `type`, which was just read or is NULL after an error, is a memref. */
+static inline bool expect_memref(Parser *p, const Type *type) {
+  return type &&
+         (type->kind == TYPE_MEMREF || parse_error(p, p->previous.loc, "expected a memref type"));
+}
 /* Takes operand and result types from a function type. */
 bool state_signature(Parser *p, OpState *state, const Type *type);
 /* `{attrs}? : (operand types) -> results` */

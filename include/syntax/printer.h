@@ -65,6 +65,8 @@ void print_origin(Printer *p, Origin origin);
 void print_value(Printer *p, const Value *value);
 /* Operands from `first` up to `end`, with commas between. */
 void print_operands(Printer *p, const Op *op, int first, int end);
+/* All of them, after a space if there are any. */
+void print_all_operands(Printer *p, const Op *op);
 void print_operand_types(Printer *p, const Op *op, int first);
 /* `prefix` and `{attributes}`, if there are any, without those named in the space-separated `omit`.
  */

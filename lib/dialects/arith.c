@@ -76,8 +76,7 @@ static void print_arith(Printer *p, const Op *op) {
                  starts_with(flags->text, "#arith.overflow<");
   if (op->kind == OP_CMPI)
     text_printf(p->out, " %s,", predicate_names[op_integer(op, "predicate", 0)]);
-  print_text(p, " ");
-  print_operands(p, op, 0, op->operand_count);
+  print_all_operands(p, op);
   if (spelled && !string_is(flags->text, "#arith.overflow<none>"))
     text_printf(p->out, " %s", flags->text + strlen("#arith."));
   const char *omit[2][2] = {{"", "overflowFlags"}, {"predicate", "predicate overflowFlags"}};
@@ -125,9 +124,7 @@ static bool parse_cast(Parser *p, OpState *state) {
 }
 
 static void print_cast(Printer *p, const Op *op) {
-  print_text(p, " ");
-  print_operands(p, op, 0, 1);
-  print_attrs(p, op, " ", "");
+  print_operands_and_attrs(p, op, "");
   print_cast_types(p, op);
 }
 

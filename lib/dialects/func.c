@@ -176,12 +176,9 @@ static bool parse_return(Parser *p, OpState *state) {
 
 static void print_return(Printer *p, const Op *op) {
   print_attrs(p, op, " ", "");
-  if (op->operand_count) {
-    print_text(p, " ");
-    print_operands(p, op, 0, op->operand_count);
-    print_text(p, " : ");
-    print_operand_types(p, op, 0);
-  }
+  print_all_operands(p, op);
+  print_text(p, op->operand_count ? " : " : "");
+  print_operand_types(p, op, 0);
 }
 
 const Syntax return_syntax = {parse_return, print_return};
@@ -233,8 +230,7 @@ static bool parse_assert(Parser *p, OpState *state) {
 }
 
 static void print_assert(Printer *p, const Op *op) {
-  print_text(p, " ");
-  print_operands(p, op, 0, 1);
+  print_all_operands(p, op);
   print_text(p, ", ");
   print_attribute(p, op_attr(op, "msg"));
   print_attrs(p, op, " ", "msg");

@@ -61,8 +61,6 @@ static void print_processor_count(Printer *p, const Op *op) { print_attrs(p, op,
 
 const Syntax processor_count_syntax = {parse_processor_count, print_processor_count};
 
-bool processor_count_verify(Module *m, const Op *op) { return dim_verify(m, op); }
-
 /* fault ::= string dictionary? `:` type */
 static bool parse_fault(Parser *p, OpState *state) {
   if (p->token.kind != TOKEN_STRING)

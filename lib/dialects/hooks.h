@@ -21,12 +21,12 @@ extern const Syntax keyword_syntax, slice_syntax, dot_general_syntax, custom_cal
 
 typedef bool Verify(Module *m, const Op *op);
 Verify module_verify, func_verify, return_verify, assert_verify, constant_verify, arith_verify,
-    index_cast_verify, alloc_verify, view_verify, reinterpret_verify, dim_verify, global_verify,
-    transfer_verify, from_elements_verify, real_result_verify, part_verify, bitcast_convert_verify,
-    complex_verify, compare_verify, select_verify, sized_verify, gemm_verify, grouped_gemm_verify,
-    cholesky_verify, pad_verify, custom_call_verify, kernel_verify, processor_count_verify,
-    tensor_map_verify, launch_verify, value_fusion_verify, identity_verify, fault_verify,
-    for_verify;
+    index_cast_verify, alloc_verify, view_verify, reinterpret_verify, index_result_verify,
+    global_verify, transfer_verify, from_elements_verify, real_result_verify, part_verify,
+    bitcast_convert_verify, complex_verify, compare_verify, select_verify, sized_verify,
+    gemm_verify, grouped_gemm_verify, cholesky_verify, pad_verify, custom_call_verify,
+    kernel_verify, tensor_map_verify, launch_verify, value_fusion_verify, identity_verify,
+    fault_verify, for_verify;
 
 typedef bool CheckShapes(ShapeCheck *check, const Op *op);
 CheckShapes view_check_shapes, dim_check_shapes, elementwise_check_shapes, constant_check_shapes,

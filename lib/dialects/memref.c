@@ -77,15 +77,14 @@ static void print_dealloc(Printer *p, const Op *op) {
 
 static void print_dim(Printer *p, const Op *op) {
   print_attrs(p, op, " ", "");
-  print_text(p, " ");
-  print_operands(p, op, 0, 2);
+  print_all_operands(p, op);
   print_colon_type(p, operand_type(op, 0));
 }
 
 const Syntax dealloc_syntax = {parse_source_type, print_dealloc};
 const Syntax dim_syntax = {parse_source_type, print_dim};
 
-bool dim_verify(Module *m, const Op *op) {
+bool index_result_verify(Module *m, const Op *op) {
   return op->results->type->kind == TYPE_INDEX || op_error(m, op, "expects an index as its result");
 }
 
@@ -225,8 +224,7 @@ static bool parse_global(Parser *p, OpState *state) {
     state_attr(p, state, "constant", attr_unit(p->m));
   const Attr *name = parse_symbol_name(p), *value = NULL;
   const Type *type = name && expect(p, ':') ? parse_type(p) : NULL;
-  if (!type ||
-      (type->kind != TYPE_MEMREF && !parse_error(p, p->previous.loc, "expected a memref type")))
+  if (!expect_memref(p, type))
     return false;
   if (accept(p, '=')) {
     const Type *tensor = type_tensor(p->m, type->shape, type->element);

@@ -93,11 +93,6 @@ static bool parse_keyword_op(Parser *p, OpState *state) {
   return parse_operands(p, state) && parse_keywords(p, state);
 }
 
-static void print_all_operands(Printer *p, const Op *op) {
-  print_text(p, op->operand_count ? " " : "");
-  print_operands(p, op, 0, op->operand_count);
-}
-
 static void print_keyword_op(Printer *p, const Op *op) {
   print_all_operands(p, op);
   print_keywords(p, op, "");

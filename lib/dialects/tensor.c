@@ -20,8 +20,7 @@ static bool parse_to_tensor(Parser *p, OpState *state) {
     return false;
   parse_flags(p, state);
   const Type *type = parse_attrs_and_type(p, state);
-  if (!type ||
-      (type->kind != TYPE_MEMREF && !parse_error(p, p->previous.loc, "expected a memref type")))
+  if (!expect_memref(p, type))
     return false;
   Type tensor = {TYPE_TENSOR, .unranked = type->unranked, .element = type->element,
                  .shape = type->shape};
@@ -32,8 +31,7 @@ static bool parse_to_tensor(Parser *p, OpState *state) {
 }
 
 static void print_to_tensor(Printer *p, const Op *op) {
-  print_text(p, " ");
-  print_operands(p, op, 0, 1);
+  print_all_operands(p, op);
   print_flags(p, op);
   print_attrs(p, op, " ", "restrict writable");
   print_colon_type(p, operand_type(op, 0));

@@ -2,8 +2,7 @@
 #include "hooks.h"
 
 void print_operands_and_attrs(Printer *p, const Op *op, const char *omit) {
-  print_text(p, op->operand_count ? " " : "");
-  print_operands(p, op, 0, op->operand_count);
+  print_all_operands(p, op);
   print_attrs(p, op, " ", omit);
 }
 
@@ -113,8 +112,7 @@ static bool parse_reduce_precision(Parser *p, OpState *state) {
 }
 
 static void print_reduce_precision(Printer *p, const Op *op) {
-  print_text(p, " ");
-  print_operands(p, op, 0, 1);
+  print_all_operands(p, op);
   text_printf(p->out, ", format = e%" PRId64 "m%" PRId64, op_integer(op, "exponent_bits", 0),
               op_integer(op, "mantissa_bits", 0));
   print_attrs(p, op, " ", "exponent_bits mantissa_bits");
@@ -163,8 +161,7 @@ static bool parse_tuple_element(Parser *p, OpState *state) {
 }
 
 static void print_tuple_element(Printer *p, const Op *op) {
-  print_text(p, " ");
-  print_operands(p, op, 0, 1);
+  print_all_operands(p, op);
   print_ints(p, INTS(op_integer(op, "index", 0)));
   print_attrs(p, op, " ", "index");
   print_signature(p, op);

@@ -113,8 +113,5 @@ void arena_rewind(Arena *arena, const Arena *mark) {
 void *list_grow(Arena *arena, void *items, size_t *capacity, size_t item_bytes) {
   size_t bytes = *capacity * item_bytes;
   *capacity = *capacity ? 2 * *capacity : 4;
-  size_t new_bytes = *capacity * item_bytes;
-  if (!bytes && new_bytes < LARGE_BYTES)
-    return take_small(arena, new_bytes);
-  return arena_resize(arena, items, bytes, new_bytes);
+  return arena_resize(arena, items, bytes, *capacity * item_bytes);
 }

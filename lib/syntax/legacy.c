@@ -5,8 +5,7 @@
 /* tensor-store ::= `%tensor` `,` `%memref` `:` memref-type */
 static bool parse_tensor_store(Parser *p, OpState *state) {
   const Type *type = parse_operands(p, state) ? parse_attrs_and_type(p, state) : NULL;
-  if (!type ||
-      (type->kind != TYPE_MEMREF && !parse_error(p, p->previous.loc, "expected a memref type")))
+  if (!expect_memref(p, type))
     return false;
   PUSH(&p->scratch, state->operand_types, type_tensor(p->m, type->shape, type->element));
   PUSH(&p->scratch, state->operand_types, type);

@@ -2,8 +2,6 @@
 #include "ir/scalar.h"
 #include "parser_internal.h"
 
-#include <stdlib.h>
-
 static bool is_scalar(Parser *p, Loc loc, const Type *type) {
   return (type->kind != TYPE_COMPLEX && element_bytes(type)) ||
          parse_error(p, loc, "expected a float type, or an integer type of up to 64 bits");

@@ -3,7 +3,6 @@
 #include "ir/scalar.h"
 #include "parser_internal.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 
 typedef struct Dense {

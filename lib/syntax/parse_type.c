@@ -2,7 +2,6 @@
 #include "parser_internal.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 
 bool parse_types(Parser *p, TypeList *types) {
   do {

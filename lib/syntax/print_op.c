@@ -15,6 +15,11 @@ void print_operands(Printer *p, const Op *op, int first, int end) {
   }
 }
 
+void print_all_operands(Printer *p, const Op *op) {
+  print_text(p, op->operand_count ? " " : "");
+  print_operands(p, op, 0, op->operand_count);
+}
+
 void print_operand_types(Printer *p, const Op *op, int first) {
   for (int i = first; i < op->operand_count; i++) {
     print_text(p, i > first ? ", " : "");
