@@ -1,4 +1,4 @@
-#include "indexing.h"
+#include "callable.h"
 
 Callable callable_create(Ports ports, const Block *body) {
   Callable c = {body, routine_create(ports.scratch, body, &(Map){0})};
@@ -14,6 +14,16 @@ void callable_load(const Callable *c, int argument, const Array *array, int64_t 
 void callable_store(const Callable *c, int argument, const Array *array, int64_t position) {
   transfer(array->element, element_at(array, position),
            c->body->arguments.at[argument]->type->element, &c->registers[argument]);
+}
+
+void callable_load_all(const Callable *c, int first, const Array *arrays, int64_t position) {
+  for (int i = 0; i < c->body->last->operand_count; i++)
+    callable_load(c, first + i, &arrays[i], position);
+}
+
+void callable_store_all(const Callable *c, const Array *arrays, int64_t position) {
+  for (int i = 0; i < c->body->last->operand_count; i++)
+    callable_store(c, i, &arrays[i], position);
 }
 
 void callable_combine(const Callable *c) {

@@ -16,13 +16,6 @@ typedef struct RowBlock {
   char *windows, *sums;
 } RowBlock;
 
-static Array dense_copy(Arena *scratch, Array from) {
-  char *data = arena_alloc(scratch, (size_t)(array_count(&from) * element_bytes(from.element)));
-  Array to = array_dense(from.element, data, array_shape(&from));
-  array_copy(&to, &from);
-  return to;
-}
-
 /* Gives the image, and the position along each axis. */
 static int64_t locate_row(const Convolution *c, int64_t row, int64_t *positions) {
   for (int i = c->axis_count; i-- > 0; row /= c->axes[i].output_size)

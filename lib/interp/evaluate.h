@@ -13,6 +13,9 @@ typedef struct Ports {
   bool short_sums; /* The reference's. */
 } Ports;
 
+/* A row-major copy. */
+Array dense_copy(Arena *arena, Array from);
+
 void evaluate_elementwise(Ports ports);
 /* Constants, iota and the ops that move elements. */
 void evaluate_movement(Ports ports);

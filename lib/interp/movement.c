@@ -2,6 +2,13 @@
 #include "dialects/movement.h"
 #include "evaluate.h"
 
+Array dense_copy(Arena *arena, Array from) {
+  char *data = arena_alloc(arena, (size_t)(array_count(&from) * element_bytes(from.element)));
+  Array to = array_dense(from.element, data, array_shape(&from));
+  array_copy(&to, &from);
+  return to;
+}
+
 static Array iota(Ports ports, const Array *output) {
   int64_t dimension = op_integer(ports.op, "iota_dimension", 0);
   int64_t bytes = element_bytes(output->element), count = output->sizes[dimension];

@@ -15,31 +15,21 @@ static int64_t locate(const Pooling *p, const Array *operand, const int64_t *at,
   return position;
 }
 
-static void load_all(const Callable *c, int first, const Array *arrays, int64_t position) {
-  for (int i = 0; i < c->body->last->operand_count; i++)
-    callable_load(c, first + i, &arrays[i], position);
-}
-
-static void store_all(const Callable *c, const Array *arrays, int64_t position) {
-  for (int i = 0; i < c->body->last->operand_count; i++)
-    callable_store(c, i, &arrays[i], position);
-}
-
 static void reduce_windows(Ports ports, const Pooling *p, const Callable *combiner) {
   int count = ports.op->result_count;
   const Array *initial = ports.at + count, *outputs = initial + count;
   for (int64_t window = 0; window < array_count(outputs); window++) {
     int64_t at[MAX_RANK] = {0};
     coordinates_of(window, array_shape(outputs), at);
-    load_all(combiner, 0, initial, 0);
+    callable_load_all(combiner, 0, initial, 0);
     for (int64_t tap = 0; tap < p->taps; tap++) {
       int64_t position = locate(p, ports.at, at, tap);
       if (position >= 0) {
-        load_all(combiner, count, ports.at, position);
+        callable_load_all(combiner, count, ports.at, position);
         callable_combine(combiner);
       }
     }
-    store_all(combiner, outputs, window);
+    callable_store_all(combiner, outputs, window);
   }
 }
 
@@ -50,15 +40,15 @@ static void scan(Ports ports, const Pooling *p, const Callable *combiner) {
   int64_t length = outputs->sizes[p->scanned],
           step = outputs->steps[p->scanned] / element_bytes(outputs->element);
   for (int64_t row = 0; row < array_count(outputs) / length; row++) {
-    load_all(combiner, 0, initial, 0);
+    callable_load_all(combiner, 0, initial, 0);
     for (int64_t i = 0; i < length; i++) {
       int64_t along = p->reversed ? length - 1 - i : i;
       int64_t position = (row / step * length + along) * step + row % step;
       if (p->reversed)
         memcpy(combiner->registers + count, combiner->registers, (size_t)count * sizeof(Register));
-      load_all(combiner, p->reversed ? 0 : count, ports.at, position);
+      callable_load_all(combiner, p->reversed ? 0 : count, ports.at, position);
       callable_combine(combiner);
-      store_all(combiner, outputs, position);
+      callable_store_all(combiner, outputs, position);
     }
   }
 }

@@ -81,11 +81,7 @@ static Array gather(Arena *scratch, const Array *operand, const Ints groups[3]) 
       order[rank++] = groups[group].at[i];
       sizes[group] *= operand->sizes[groups[group].at[i]];
     }
-  char *data =
-      arena_alloc(scratch, (size_t)(array_count(operand) * element_bytes(operand->element)));
-  Array from = array_permuted(operand, (Ints){order, rank});
-  Array to = array_dense(operand->element, data, array_shape(&from));
-  array_copy(&to, &from);
+  char *data = dense_copy(scratch, array_permuted(operand, (Ints){order, rank})).data;
   return array_dense(operand->element, data, (Ints){sizes, 3});
 }
 

@@ -1,6 +1,6 @@
 /* reduce. Its region runs from the first element to the last, and its floats may be wider than the
  * inputs'. */
-#include "routine.h"
+#include "callable.h"
 #include "runtime/parallel.h"
 
 /* The region's arguments are the accumulators, and then the next elements. */
@@ -12,33 +12,17 @@ typedef struct Reducer {
   Array *inputs; /* With the reduced dimensions last. */
 } Reducer;
 
-static void combine(const Reducer *r, Register *registers) {
-  routine_run(&r->routine, registers);
-  /* One accumulator may be yielded in the place of another. */
-  Register *results = registers + r->routine.initial.count;
-  for (size_t i = 0; i < r->count; i++)
-    results[i] = registers[r->routine.yielded[i]];
-  for (size_t i = 0; i < r->count; i++)
-    registers[i] = results[i];
-}
-
 static void reduce_range(void *context, int worker, int64_t begin, int64_t end) {
   const Reducer *r = context;
   const Array *initial = r->ports.at + r->count, *outputs = initial + r->count;
-  Value *const *arguments = op_body(r->ports.op)->arguments.at;
-  Register *registers = routine_registers(&r->routine, worker);
+  Callable combiner = {op_body(r->ports.op), r->routine, routine_registers(&r->routine, worker)};
   for (int64_t index = begin; index < end; index++) {
-    for (size_t i = 0; i < r->count; i++)
-      transfer(arguments[i]->type->element, &registers[i], initial[i].element, initial[i].data);
+    callable_load_all(&combiner, 0, initial, 0);
     for (int64_t next = index * r->length; next < (index + 1) * r->length; next++) {
-      for (size_t i = 0; i < r->count; i++)
-        transfer(arguments[i]->type->element, &registers[r->count + i], r->inputs[i].element,
-                 r->inputs[i].data + next * element_bytes(r->inputs[i].element));
-      combine(r, registers);
+      callable_load_all(&combiner, (int)r->count, r->inputs, next);
+      callable_combine(&combiner);
     }
-    for (size_t i = 0; i < r->count; i++)
-      transfer(outputs[i].element, outputs[i].data + index * element_bytes(outputs[i].element),
-               arguments[i]->type->element, &registers[i]);
+    callable_store_all(&combiner, outputs, index);
   }
 }
 
@@ -54,13 +38,8 @@ static void gather_inputs(Reducer *r) {
         r->length *= last ? ports.at->sizes[i] : 1;
       }
   r->inputs = NEW(ports.scratch, Array, r->count);
-  for (size_t i = 0; i < r->count; i++) {
-    Array from = array_permuted(&ports.at[i], (Ints){order, rank});
-    void *data =
-        arena_alloc(ports.scratch, (size_t)(array_count(&from) * element_bytes(from.element)));
-    r->inputs[i] = array_dense(from.element, data, array_shape(&from));
-    array_copy(&r->inputs[i], &from);
-  }
+  for (size_t i = 0; i < r->count; i++)
+    r->inputs[i] = dense_copy(ports.scratch, array_permuted(&ports.at[i], (Ints){order, rank}));
 }
 
 void evaluate_reduce(Ports ports, const Map *captured) {

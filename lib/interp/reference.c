@@ -50,16 +50,13 @@ static void resolve_dims(Module *m, Reference *reference) {
 }
 
 static Value *build_result_buffer(Builder *b, Sizes *sizes, Value *tensor) {
-  Module *m = b->m;
   Value *operands[MAX_RANK];
   size_t count = 0;
   for (int i = 0; i < type_rank(tensor->type); i++)
     if (tensor->type->shape.at[i] == DYNAMIC)
       operands[count++] = size_build(b, sizes_find(sizes, (Extent){tensor, i}));
-  Value *buffer = build_value(
-      b, OP_ALLOC, (Values){operands, count},
-      type_memref(m, tensor->type->shape, tensor->type->element),
-      DICTIONARY(m, {"operandSegmentSizes", attr_dense_array(m, 32, INTS((int64_t)count, 0))}));
+  Value *buffer = build_alloc(b, type_memref(b->m, tensor->type->shape, tensor->type->element),
+                              (Values){operands, count});
   build_store(b, tensor, buffer);
   return buffer;
 }

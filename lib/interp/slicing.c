@@ -43,18 +43,15 @@ static void scatter(Ports ports, const Slicing *s) {
     int64_t target = locate(ports, s, position);
     if (target < 0)
       continue;
-    for (int i = 0; i < count; i++) {
-      callable_load(&combiner, i, &ports.at[i], target);
-      callable_load(&combiner, count + i, &updates[i], position);
-    }
+    callable_load_all(&combiner, 0, ports.at, target);
+    callable_load_all(&combiner, count, updates, position);
     if (totals[target])
       memcpy(combiner.registers, totals[target], bytes);
     else
       totals[target] = arena_alloc(ports.scratch, bytes);
     callable_combine(&combiner);
     memcpy(totals[target], combiner.registers, bytes);
-    for (int i = 0; i < count; i++)
-      callable_store(&combiner, i, &outputs[i], target);
+    callable_store_all(&combiner, outputs, target);
   }
 }
 
