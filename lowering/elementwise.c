@@ -78,8 +78,9 @@ void find_needs(Kernel *k) { find_needs_in(k, op_body(k->fusion)); }
 static bool is_stored(const Value *value, int depth) {
   FOR_EACH_USE (use, value) {
     const Op *user = use->user;
-    bool rearranges =
-        user->kind == OP_RESHAPE || user->kind == OP_TRANSPOSE || user->kind == OP_COPY;
+    bool rearranges = user->kind == OP_RESHAPE || user->kind == OP_DYNAMIC_RESHAPE ||
+                      user->kind == OP_TRANSPOSE || user->kind == OP_REVERSE ||
+                      user->kind == OP_COPY;
     if (user->kind == OP_MATERIALIZE ||
         (rearranges && depth && is_stored(user->results, depth - 1)))
       return true;
