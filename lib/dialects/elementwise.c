@@ -79,3 +79,11 @@ bool elementwise_check_shapes(ShapeCheck *check, const Op *op) {
   }
   return true;
 }
+
+/* Fusion chooses how each function is computed, so no bound on its error can be promised. */
+const char *accuracy_unsupported(const Op *op) {
+  const Attr *accuracy = op_attr(op, "result_accuracy");
+  return !accuracy || (accuracy->kind == ATTR_OPAQUE && strstr(accuracy->text, "DEFAULT"))
+             ? NULL
+             : "gpuir has only the default 'result_accuracy'";
+}

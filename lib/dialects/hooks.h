@@ -72,6 +72,7 @@ void square_decompose(Builder *b, const Op *op, Value **ports);
 void conjugate_decompose(Builder *b, const Op *op, Value **ports);
 void promoted_decompose(Builder *b, const Op *op, Value **ports);
 void next_after_decompose(Builder *b, const Op *op, Value **ports);
+const char *accuracy_unsupported(const Op *op);
 const char *next_after_unsupported(const Op *op);
 void reduce_precision_decompose(Builder *b, const Op *op, Value **ports);
 const char *reduce_precision_unsupported(const Op *op);

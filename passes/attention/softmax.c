@@ -115,7 +115,9 @@ static int read_factors(Reader *r, Term term, bool inverted, int depth);
 
 static int read_parts(Reader *r, Term term, bool inverted, int depth) {
   OpKind kind = term_op(term) && depth && r->budget-- > 0 ? term.value->op->kind : OP_UNREGISTERED;
-  if (kind == OP_EXPONENTIAL && !inverted && !r->exponential.value) {
+  /* One that asks for an accuracy stays, to be refused. */
+  if (kind == OP_EXPONENTIAL && !inverted && !r->exponential.value &&
+      !op_info(term.value->op)->unsupported(term.value->op)) {
     r->exponential = term;
     return EXPONENTIAL;
   }

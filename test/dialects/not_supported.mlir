@@ -78,3 +78,23 @@ func.func @reordered(%a: memref<1x2x4xi8>, %b: memref<2x2x3xi8>, %c: memref<1x2x
   "lmhlo_gpu.conv_forward"(%a, %b, %c, %d) {backend_config = #lmhlo_gpu.convolution_backend_config<algorithm = 0, tensor_ops_enabled = true, knob_ids = [], knob_values = [], is_cudnn_frontend = false, is_cudnn_reordered_int8 = true, workspace_size = -1, operand_0_layout = [2, 1, 0], operand_1_layout = [2, 1, 0], result_layout = [2, 1, 0]>, dimension_numbers = #mhlo.conv<[b, f, 0]x[o, i, 0]->[b, f, 0]>, feature_group_count = 1, batch_group_count = 1, result_scale = 1.0} : (memref<1x2x4xi8>, memref<2x2x3xi8>, memref<1x2x2xi8>, memref<0xi8>) -> ()
   return
 }
+
+// -----
+
+!t = tensor<1x8x8xf32>
+func.func @main(%q: !t, %k: !t, %v: !t) -> !t {
+  %lowest = stablehlo.constant dense<0xFF800000> : tensor<f32>
+  %zero = stablehlo.constant dense<0.0> : tensor<f32>
+  %s = stablehlo.dot_general %q, %k, batching_dims = [0] x [0], contracting_dims = [2] x [2] : (!t, !t) -> !t
+  %max = stablehlo.reduce(%s init: %lowest) applies stablehlo.maximum across dimensions = [2] : (!t, tensor<f32>) -> tensor<1x8xf32>
+  %maxes = stablehlo.broadcast_in_dim %max, dims = [0, 1] : (tensor<1x8xf32>) -> !t
+  %shifted = stablehlo.subtract %s, %maxes : !t
+  // expected-error @+1 {{is not supported: gpuir has only the default 'result_accuracy'}}
+  %e = stablehlo.exponential %shifted {result_accuracy = #stablehlo.result_accuracy<ulps = 1, mode = #stablehlo.result_accuracy_mode<TOLERANCE>>} : !t
+  %sum = stablehlo.reduce(%e init: %zero) applies stablehlo.add across dimensions = [2] : (!t, tensor<f32>) -> tensor<1x8xf32>
+  %sums = stablehlo.broadcast_in_dim %sum, dims = [0, 1] : (tensor<1x8xf32>) -> !t
+  %p = stablehlo.divide %e, %sums : !t
+  %o = stablehlo.dot_general %p, %v, batching_dims = [0] x [0], contracting_dims = [2] x [1] : (!t, !t) -> !t
+  %t = stablehlo.tanh %o {result_accuracy = #stablehlo.result_accuracy<mode = #stablehlo.result_accuracy_mode<DEFAULT>>} : !t
+  return %t : !t
+}
