@@ -94,7 +94,7 @@ bool arith_verify(Module *m, const Op *op) {
   const Type *type = operand_type(op, 1), *flag = type_integer(m, 1);
   for (int i = 0; i < op_port_count(op); i++) {
     bool is_flag = i == (op->kind == OP_CMPI ? 2 : op->kind == OP_ARITH_SELECT ? 0 : -1);
-    if (port_type(op, i) != (is_flag ? flag : type) || !is_signless(type))
+    if (port_type(op, i) != (is_flag ? flag : type) || (!is_flag && !is_signless(type)))
       return op_error(m, op, "expects %s to be %s, found %s", port_name(m, op, i),
                       is_flag ? "i1" : "the op's one signless integer or index type",
                       type_text(m, port_type(op, i)));

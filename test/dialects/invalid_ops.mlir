@@ -281,6 +281,14 @@ func.func @f() {
 
 // -----
 
+func.func @f(%flag: i1, %a: f32) {
+  // expected-error @+1 {{expects true_value to be the op's one signless integer or index type}}
+  %0 = "arith.select"(%flag, %a, %a) : (i1, f32, f32) -> f32
+  return
+}
+
+// -----
+
 func.func @f(%a: i8, %b: i32) {
   // expected-error @+1 {{expects lhs to be the op's one signless integer or index type, found i8}}
   %0 = "arith.addi"(%a, %b) : (i8, i32) -> i32
