@@ -74,7 +74,7 @@ class Program:
         return replace(self, inputs=inputs, steps=[x for x in self.steps if x is not step]).pruned()
 
     def with_twin(self, symbol):
-        """Does again what depends on a symbolic size, with a smaller one, and shares the rest.
+        """Does what depends on a symbolic size with a smaller one first, and shares the rest.
 
         Twins have the same types in the IR, which must not pass for the same sizes.
         """
@@ -93,7 +93,9 @@ class Program:
             if any(x.is_symbolic or x in twins for x in (*step.operands, *step.results)):
                 operands = [twins.get(x, x) for x in step.operands]
                 steps.append(replace(step, operands=operands, results=[*map(twin, step.results)]))
-        return self + Program(inputs, steps, [twins[x] for x in self.outputs if x in twins])
+            steps.append(step)
+        outputs = [twins[x] for x in self.outputs if x in twins]
+        return Program(inputs | self.inputs, steps, outputs + self.outputs)
 
     def __add__(self, other):
         return Program(
