@@ -5,14 +5,12 @@
 #include "dialects/vector_product.h"
 #include "indexing.h"
 #include "ir/buffer.h"
-#include "ir/scalar.h"
 #include "reduction.h"
 
 #include <inttypes.h>
 #include <math.h>
 
-/* The blocks leave half of a processor's registers to the next launch, so that it can start early.
- */
+/* The blocks leave half of a processor's registers to the next launch, which starts early. */
 enum { BLOCKS_PER_PROCESSOR = 2, RESIDENT = 4 };
 enum { SLOT_BYTES = 4096, LOADS = 8, MOST_TEAMS_ACROSS = 16, PREFETCH_BYTES = 12 << 20 };
 

@@ -200,7 +200,10 @@ static bool run(Module *m, Op *module, const Step *step) {
 static const PassOption options[] = {
     {"target", PASS_STRING, NULL, "The architecture, such as gfx942 or sm_90a"}, {0}};
 
-const Pass lower_to_hip_pass = {
-    "lower-to-hip",    "LowerToHip",         "Turn functions on buffers into kernels and launches",
-    ON_MODULE,         .needs_shapes = true, .run = run,
-    .options = options};
+const Pass lower_to_hip_pass = {.name = "lower-to-hip",
+                                .title = "LowerToHip",
+                                .help = "Turn functions on buffers into kernels and launches",
+                                .scope = ON_MODULE,
+                                .needs_shapes = true,
+                                .run = run,
+                                .options = options};
