@@ -7,6 +7,7 @@
  *          materialize_in_destination (mhlo.negate %a) in %y
  */
 #include "conversions.h"
+#include "dialects/control.h"
 #include "footprints.h"
 #include "passes/pass.h"
 #include "strides.h"
@@ -95,6 +96,13 @@ static Value *build_other_view(Module *m, const Op *store, Op *load) {
   return build_transpose(&builder, value, (Ints){back, rank});
 }
 
+/* What a loop or a branch loads or stores is no tensor to use after it. Its end hides a buffer's
+ * accesses only by writing to it, which it cannot do to an empty one. */
+static void forget_region(Op **ops, const Op *end) {
+  for (int i = marker_partner(end)->number; i < end->number; i++)
+    ops[i] = NULL;
+}
+
 /* Replaces a load by the value last stored to the same view, or else by an earlier load of it. */
 static void forward_to_loads(Module *m, const Footprints *footprints, Block *body,
                              bool across_views) {
@@ -104,6 +112,8 @@ static void forward_to_loads(Module *m, const Footprints *footprints, Block *bod
   Map keys = {0}, loads = {0};
   FOR_EACH_OP_SAFELY (op, body) {
     ops[op->number] = op;
+    if (op->kind == OP_END)
+      forget_region(ops, op);
     if (op->kind != OP_TO_TENSOR) {
       marks_raise_accessed(&writes, op, WRITE, op->number);
       continue;
@@ -121,7 +131,8 @@ static void forward_to_loads(Module *m, const Footprints *footprints, Block *bod
     LoadKey key = {footprints_pieces(footprints, accessed_buffer(op)), accessed_buffer(op)->type};
     void **slot = map_slot_of(arena, &loads, map_intern(arena, &keys, &key, sizeof key));
     const Op *earlier = *slot;
-    if (earlier && earlier->number > written && can_stand_for(earlier, earlier->results, op))
+    if (earlier && ops[earlier->number] && earlier->number > written &&
+        can_stand_for(earlier, earlier->results, op))
       value_replace(op->results, earlier->results);
     else
       *slot = op;

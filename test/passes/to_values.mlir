@@ -132,3 +132,21 @@ func.func @reshape_is_checked_once(%x: memref<?x4xf32>, %y: memref<?xf32>) {
   "lmhlo.reshape"(%x, %y) : (memref<?x4xf32>, memref<?xf32>) -> ()
   return
 }
+
+// The loop may not run, so its load of an empty buffer cannot serve the result.
+// CHECK-LABEL: func @empty_loop_value
+// CHECK: hip.end
+// CHECK-NEXT: %[[Y:.*]] = bufferization.to_tensor
+// CHECK-NEXT: return %[[Y]]
+func.func @empty_loop_value(%x: tensor<0x4xf32>, %p: tensor<i1>) -> tensor<0x4xf32> {
+  %y:2 = "mhlo.while"(%x, %p) ({
+  ^bb0(%a: tensor<0x4xf32>, %q: tensor<i1>):
+    mhlo.return %q : tensor<i1>
+  }, {
+  ^bb0(%a: tensor<0x4xf32>, %q: tensor<i1>):
+    %b = mhlo.multiply %a, %a : tensor<0x4xf32>
+    %r = mhlo.not %q : tensor<i1>
+    mhlo.return %b, %r : tensor<0x4xf32>, tensor<i1>
+  }) : (tensor<0x4xf32>, tensor<i1>) -> (tensor<0x4xf32>, tensor<i1>)
+  return %y#0 : tensor<0x4xf32>
+}

@@ -9,7 +9,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
-from jax_programs import Program, main, normal
+from jax_programs import Program, integers, main, normal
 
 
 def special_functions(export=False):
@@ -145,6 +145,44 @@ def symbolic_edges():
     return Program(f, (normal(4, 6), normal(3, 6)), shapes=("a, 6", "b, 6"))
 
 
+def loops_over_an_empty_batch():
+    def f(x, weights):
+        def loss(x, weights):
+            return lax.scan(lambda h, w: (jnp.tanh(h @ w), h.sum()), x, weights)[1].sum()
+
+        grow = jax.vmap(lambda row: lax.while_loop(lambda v: v.sum() < 9, jnp.exp, row))
+        return grow(x), jax.grad(loss, (0, 1))(x, weights)
+
+    return Program(f, (normal(0, 4), normal(3, 4, 4)))
+
+
+def sampling_loop():
+    """Top-k and top-p, until every row has drawn the last token."""
+
+    def f(key, table, weights, tokens):
+        def step(state):
+            i, tokens, key, done = state
+            key, drawn = jax.random.split(key)
+            logits, ids = lax.top_k(table[tokens[:, i]] @ weights / 4, 8)
+            shares = jax.nn.softmax(logits)
+            logits = jnp.where(shares.cumsum(1) - shares > 0.9, -jnp.inf, logits)
+            token = ids[jnp.arange(3), jax.random.categorical(drawn, logits)]
+            return i + 1, tokens.at[:, i + 1].set(token * ~done), key, done | (token == 11)
+
+        start = (0, tokens, key, jnp.zeros(3, bool))
+        return lax.while_loop(lambda state: (state[0] < 9) & ~state[3].all(), step, start)
+
+    arguments = (np.uint32([1, 2]), normal(12, 8), normal(8, 12), integers(12, 3, 10))
+    return Program(f, arguments, donate=(3,))
+
+
+def exported_decompositions():
+    def f(x):
+        return jax.grad(lambda y: lax.lgamma(y).sum())(x), lax.bessel_i1e(x), lax.zeta(x + 1, x)
+
+    return Program(f, (np.linspace(0.5, 9, 20, dtype=np.float32),), export=True)
+
+
 def attention(function, shapes=None, dtype=np.float32):
     q, k = normal(2, 9, 4, 16, dtype=dtype), normal(2, 9, 2, 16, dtype=dtype)
     return Program(function, (q, k, k[::-1, ::-1] / 2), shapes, attentions=1)
@@ -202,6 +240,9 @@ main(
         mixed_operands,
         symbolic_sizes,
         symbolic_edges,
+        loops_over_an_empty_batch,
+        sampling_loop,
+        exported_decompositions,
         causal_attention,
         attention_in_a_window_with_lengths,
         attention_with_where,
