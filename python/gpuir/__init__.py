@@ -6,7 +6,7 @@ from typing import Any
 
 from . import _native
 from ._native import Error
-from ._program import Program
+from ._program import Program, type_name
 
 __all__ = ["Error", "Function", "compile"]
 __version__ = _native.version
@@ -73,9 +73,7 @@ def compile(
     if isinstance(source, str | bytes):
         return Function(Program(source, "<text>", options))
     if "jax" not in sys.modules or not isinstance(source, sys.modules["jax"].stages.Lowered):
-        raise TypeError(
-            f"expected MLIR text or a jax.stages.Lowered, found {type(source).__name__}"
-        )
-    from ._jax import Trees
+        raise TypeError(f"expected MLIR text or a jax.stages.Lowered, found {type_name(source)}")
+    from ._jax import compile_lowered
 
-    return Function(Program(source.as_text(debug_info=True), "<jax>", options), Trees(source))
+    return Function(*compile_lowered(source, options))

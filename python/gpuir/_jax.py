@@ -22,10 +22,15 @@ class Trees:
     def __init__(self, lowered: Any) -> None:
         self.tree = lowered.in_tree
         self.unflatten = lowered.out_tree.unflatten
+        details = lowered._lowering.compile_args
+        if details.get("mut"):
+            raise _native.Error("the function uses a jax.Ref from outside; donate an array instead")
         # JAX drops the arguments that nothing uses, and has no public way to say which.
         self.constants = list(getattr(lowered._lowering, "const_args", ()))
-        self.kept = sorted(lowered._lowering.compile_args["kept_var_idx"])
+        self.kept = sorted(details["kept_var_idx"])
         self.keeps_all = not self.constants and len(self.kept) == self.tree.num_leaves
+        names = details["all_args_info"].debug_info.arg_names or ()
+        self.names = [name for i, name in enumerate(names) if i in details["kept_var_idx"]]
 
     def flatten(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> list[Any]:
         try:
@@ -41,8 +46,24 @@ class Trees:
         return [leaves[i] for i in self.kept]
 
 
+def compile_lowered(lowered: Any, options: Sequence[str]) -> tuple[Program, Trees]:
+    trees, text = Trees(lowered), lowered.as_text(debug_info=True)
+    narrows = jax.dtypes.canonicalize_dtype(np.int64) != np.int64
+    return Program(text, "<jax>", options, trees.names, narrows), trees
+
+
+def _check_widths(program: Program) -> None:
+    """JAX would narrow these without a word."""
+    ports = [(program.label(i), port) for i, port in enumerate(program.arguments)]
+    ports += [(f"result {i}", port) for i, port in enumerate(program.results)]
+    for label, port in ports:
+        if jax.dtypes.canonicalize_dtype(dtype_named(port.dtype)).name != port.dtype:
+            raise _native.Error(f"{label} is of type {port.dtype}, which needs jax_enable_x64")
+
+
 def _foreign_call(program: Program) -> Callable[..., Any]:
     def gpuir(*arrays: Any) -> Any:
+        _check_widths(program)
         is_key = [jax.dtypes.issubdtype(x.dtype, jax.dtypes.prng_key) for x in arrays]
         arrays = tuple(
             jax.random.key_data(x) if key else x for x, key in zip(arrays, is_key, strict=True)
@@ -61,12 +82,9 @@ def _foreign_call(program: Program) -> Callable[..., Any]:
         for i, port in enumerate(program.arguments):
             if port.written and i not in aliases:
                 raise _native.Error(f"argument {i} is written, and a JAX array cannot be")
-        for i, result in enumerate(results):
-            if jax.dtypes.canonicalize_dtype(result.dtype) != result.dtype:
-                raise _native.Error(
-                    f"result {i} is of type {result.dtype}, which needs jax_enable_x64"
-                )
-        call = jax.ffi.ffi_call("gpuir", results, input_output_aliases=aliases)
+        call = jax.ffi.ffi_call(
+            "gpuir", results, input_output_aliases=aliases, vmap_method="sequential"
+        )
         return call(*arrays, function=np.int64(program.number))
 
     return gpuir

@@ -7,9 +7,13 @@ from typing import Any
 import numpy as np
 
 from . import _native
-from ._program import Description, Program, describe
+from ._program import Description, Program, describe, type_name
 
 Array = np.ndarray[Any, Any]
+_NARROWED = {
+    np.dtype(f"{kind}{2 * bits}"): f"{kind}{bits}"
+    for kind, bits in (("int", 32), ("uint", 32), ("float", 32), ("complex", 64))
+}
 
 
 def dtype_named(name: str) -> np.dtype[Any]:
@@ -20,29 +24,48 @@ def dtype_named(name: str) -> np.dtype[Any]:
     return np.dtype(name)
 
 
-def as_array(program: Program, index: int, value: Any) -> Array:
-    """A Python number takes the argument's type, if that is of its kind or a wider one."""
-    port = program.arguments[index]
-    if isinstance(value, np.ndarray | np.generic):
-        array = np.asarray(value)
-        if not array.flags.writeable and (port.written or index in program.donors):
-            raise _native.Error(f"argument {index} is written, and its array is read-only")
-        return array
-    if not isinstance(value, int | float | complex):
-        kind = f"{type(value).__module__}.{type(value).__name__}"
-        raise TypeError(
-            f"argument {index} must be a number, or an array like the others, found {kind}"
-        )
+def _cannot_hold(program: Program, index: int, number: Any) -> Exception:
+    dtype = program.arguments[index].dtype
+    return _native.Error(f"{program.label(index)} is of type {dtype}, which cannot hold {number}")
+
+
+def _check_range(program: Program, index: int, *integers: int) -> None:
+    """A cast would wrap them around."""
+    limits = np.iinfo(program.arguments[index].dtype)
+    for integer in integers:
+        if not limits.min <= integer <= limits.max:
+            raise _cannot_hold(program, index, integer)
+
+
+def _from_number(program: Program, index: int, number: complex) -> Array:
+    """It takes the argument's type, if that is of its kind or a wider one."""
+    dtype = program.arguments[index].dtype
     holds = ("complex", "float", "int", "bool")
-    count = 1 + isinstance(value, int | float) + isinstance(value, int) + isinstance(value, bool)
-    fits = any(word in port.dtype for word in holds[:count])
-    if fits and "int" in port.dtype:  # NumPy 1 would wrap it around.
-        limits = np.iinfo(port.dtype)
-        fits = limits.min <= value.real <= limits.max
-    if fits:
+    count = 1 + sum(isinstance(number, kind) for kind in (int | float, int, bool))
+    if any(word in dtype for word in holds[:count]):
+        if "int" in dtype:
+            _check_range(program, index, int(number.real))
         with contextlib.suppress(OverflowError):
-            return np.asarray(value, dtype_named(port.dtype))
-    raise _native.Error(f"argument {index} is of type {port.dtype}, which cannot hold {value}")
+            return np.asarray(number, dtype_named(dtype))
+    raise _cannot_hold(program, index, number)
+
+
+def as_array(program: Program, index: int, value: Any) -> Array:
+    if not isinstance(value, np.ndarray | np.generic):
+        if isinstance(value, int | float | complex):
+            return _from_number(program, index, value)
+        raise TypeError(
+            f"{program.label(index)} must be a number, or an array like the others, "
+            f"found {type_name(value)}"
+        )
+    array, port = np.asarray(value), program.arguments[index]
+    if program.narrows and _NARROWED.get(array.dtype) == port.dtype:
+        if "int" in port.dtype and array.size:
+            _check_range(program, index, int(array.min()), int(array.max()))
+        return array.astype(port.dtype, order="C")
+    if not array.flags.writeable and (port.written or index in program.donors):
+        raise _native.Error(f"{program.label(index)} is written, and its array is read-only")
+    return array
 
 
 def describe_array(index: int, array: Array) -> Description:

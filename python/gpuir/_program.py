@@ -33,7 +33,17 @@ class Port(NamedTuple):
 
 
 class Program:
-    def __init__(self, text: str | bytes, name: str, options: Sequence[str]) -> None:
+    """With `narrows`, arguments of 32 bits take NumPy arrays of 64, as those of `jax.jit` do."""
+
+    def __init__(
+        self,
+        text: str | bytes,
+        name: str,
+        options: Sequence[str],
+        argument_names: Sequence[str] = (),
+        narrows: bool = False,
+    ) -> None:
+        self._names, self.narrows = dict(enumerate(argument_names)), narrows
         self.handle, self.number = _native.compile(text, name, *options)
         count, rows = _native.signature(self.handle)
         ports = [
@@ -44,10 +54,19 @@ class Program:
         self._shapes = [port.shape for port in self.results]
         self._symbolic = any(-1 in shape for shape in self._shapes)
 
+    def label(self, index: int) -> str:
+        """An argument, as the C API's messages call it."""
+        name = self._names.get(index)
+        return f"argument {index} ({name})" if name else f"argument {index}"
+
     def result_shapes(self, tensors: list[Any], exchange: object = None) -> list[Shape]:
         if self._symbolic:
             return _native.result_shapes(self.handle, tensors, exchange)
         return self._shapes
+
+
+def type_name(value: Any) -> str:
+    return f"{type(value).__module__}.{type(value).__name__}"
 
 
 def describe(

@@ -41,6 +41,43 @@ def check_pytrees():
     jax.tree.map(assert_array_equal, f(*args, **kwargs), want)
 
 
+def check_numpy_arrays_of_64_bits():
+    def g(unused, table, rows, scale):
+        return table[rows] * scale
+
+    args = (0, np.arange(8.0) / 3, np.array([5, 1]), np.sqrt(2))
+    f = build(jax.jit(g).lower(*args))
+    assert_array_equal(f(*args), jax.jit(g)(*args))
+    for table in (args[1], jnp.asarray(args[1])):
+        with raises(gpuir.Error, r"argument 1 \(rows\) is of type int32, .* hold 4294967297"):
+            f(0, table, np.array([5, 2**32 + 1]), 1.0)
+    with raises(TypeError, r"argument 2 \(scale\) must be a number"):
+        f(*args[:3], None)
+    with jax.enable_x64():
+        f = build(jax.jit(lambda y, n: y * n).lower(x, 3))
+        with raises(gpuir.Error, r"\(y\) must be 4x8xf32, found 4x8xf64"):
+            f(np.ones((4, 8)), 3)
+    with raises(gpuir.Error, r"argument 1 \(n\) is of type int64, which needs jax_enable_x64"):
+        f(x, 3)
+
+
+def check_refs_are_refused():
+    state = jax.new_ref(x + 0)
+    with raises(gpuir.Error, "jax.Ref"):
+        build(jax.jit(lambda y: y + state[...]).lower(x))
+    with raises(gpuir.Error, "jax.Ref"):
+        build(jax.jit(lambda ref: ref[...]).lower(state))
+
+
+def check_vmap():
+    batch = jnp.stack([x, -x, 2 * x])
+    mapped = jax.vmap(build(programs.multiply_add()), (0, None, 0))
+    assert_array_equal(mapped(batch, x, batch), batch * x + batch)
+    rows = jnp.int32([2, 0])
+    caches = jax.vmap(build(programs.UPDATE), (None, None, 0))(x + 0, -x[:1], rows)
+    assert_array_equal(caches, [x.at[row].set(-x[0]) for row in rows])
+
+
 def check_narrow_types():
     for name, dtype in [("bf16", jnp.bfloat16), ("f8E4M3FN", jnp.float8_e4m3fn)]:
         f, narrow = build(programs.widen(name)), (x[:2].ravel() / 3).astype(dtype)
