@@ -139,7 +139,7 @@ def bias_gelu() -> Workload:
         "gemm_bias_gelu",
         "8192×3072×768 NT bf16",
         p,
-        p.text(p.convert(y, "bf16")),
+        [p.convert(y, "bf16")],
         lambda bias, a, b: functional.gelu(a @ b.T + bias, approximate="tanh"),
         **{f"{BLAS}Lt": lambda bias, a, b: torch._addmm_activation(bias, a, b.T, use_gelu=True)},
     )
@@ -151,7 +151,10 @@ def swiglu() -> Workload:
     gate, up = (p.linear(x, p.argument("bf16", 5632, 2048)) for _ in range(2))
     y = p.map("multiply", p.map("multiply", gate, p.map("logistic", gate)), up)
     return fused(
-        *("gemm_swiglu", "4096×5632×2048 NT bf16, twice", p, p.text(p.convert(y, "bf16"))),
+        "gemm_swiglu",
+        "4096×5632×2048 NT bf16, twice",
+        p,
+        [p.convert(y, "bf16")],
         lambda x, gate, up: functional.silu(x @ gate.T) * (x @ up.T),
     )
 

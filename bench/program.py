@@ -25,7 +25,6 @@ class Program:
     def __init__(self) -> None:
         self.arguments: list[Value] = []
         self.lines: list[str] = []
-        self.results: Sequence[Value] = ()
 
     def argument(self, element: str, *shape: int) -> Value:
         self.arguments.append(Value(f"%arg{len(self.arguments)}", shape, element))
@@ -114,7 +113,6 @@ class Program:
         return self.op("dot_general", [x, y], shape, x.element, extra)
 
     def text(self, *results: Value) -> str:
-        self.results = results
         arguments = ", ".join(f"{x.name}: {x.type}" for x in self.arguments)
         names, types = ", ".join(x.name for x in results), ", ".join(x.type for x in results)
         body = "".join(f"  {line}\n" for line in [*self.lines, f"return {names} : {types}"])

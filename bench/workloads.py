@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 import torch
-from program import Program
+from program import Program, Value
 from torch import Tensor
 from torch.nn import functional
 
@@ -53,17 +53,17 @@ def compiled(function: Function) -> Function:
 
 
 def fused(
-    name: str, shape: str, p: Program, text: str, function: Function, **peers: Function
+    name: str, shape: str, p: Program, results: list[Value], function: Function, **peers: Function
 ) -> Workload:
     """Its peers are Inductor with its search on, PyTorch's own kernels, and any others given."""
     peers["Inductor"] = compiled(function)
     peers["PyTorch"] = function
-    outputs = {f"out{i}": DTYPES[x.element] for i, x in enumerate(p.results)}
+    outputs = {f"out{i}": DTYPES[x.element] for i, x in enumerate(results)}
 
     def inputs() -> list[Tensor]:
         return [rand(x.element, *x.shape) for x in p.arguments]
 
-    return Workload(name, shape, text, outputs, inputs, function, peers)
+    return Workload(name, shape, p.text(*results), outputs, inputs, function, peers)
 
 
 def add_layernorm() -> Workload:
@@ -80,7 +80,10 @@ def add_layernorm() -> Workload:
     )
     y = p.map("add", p.map("multiply", y, p.broadcast(scale, 1, y)), p.broadcast(shift, 1, y))
     return fused(
-        *("fuse_add_layernorm", "16384×4096 bf16", p, p.text(total, p.convert(y, "bf16"))),
+        "fuse_add_layernorm",
+        "16384×4096 bf16",
+        p,
+        [total, p.convert(y, "bf16")],
         lambda x, r, scale, shift: (x + r, functional.layer_norm(x + r, [4096], scale, shift)),
     )
 
@@ -96,7 +99,7 @@ def softmax(name: str, element: str, rows: int, columns: int) -> Workload:
         name,
         f"{rows}×{columns} {element}",
         p,
-        p.text(p.convert(y, element)),
+        [p.convert(y, element)],
         lambda x: x.softmax(-1),
     )
 
@@ -109,12 +112,10 @@ def column_sum() -> Workload:
     p = Program()
     x, y = (p.convert(p.argument("bf16", 65536, 1024), "f32") for _ in range(2))
     return fused(
-        *(
-            "fuse_column_sum",
-            "65536×1024 bf16",
-            p,
-            p.text(p.reduce("add", p.map("multiply", x, y), 0)),
-        ),
+        "fuse_column_sum",
+        "65536×1024 bf16",
+        p,
+        [p.reduce("add", p.map("multiply", x, y), 0)],
         lambda x, y: (at_least_f32(x) * at_least_f32(y)).sum(0),
     )
 
@@ -123,7 +124,10 @@ def transpose_cast() -> Workload:
     p = Program()
     y = p.convert(p.transpose(p.map("maximum", p.argument("f32", 8192, 8192), 0.0)), "bf16")
     return fused(
-        *("fuse_transpose_cast", "8192×8192 f32 to bf16", p, p.text(y)),
+        "fuse_transpose_cast",
+        "8192×8192 f32 to bf16",
+        p,
+        [y],
         lambda x: x.relu().T.to(torch.bfloat16).contiguous(),
     )
 
@@ -134,12 +138,10 @@ def chain() -> Workload:
     scaled = p.map("multiply", x, p.broadcast(p.argument("f16", 1024), 2, x))
     decayed = p.map("exponential", p.map("negate", p.map("abs", x)))
     return fused(
-        *(
-            "fuse_chain",
-            "64×1024×1024 f16",
-            p,
-            p.text(p.map("select", p.greater(x, y), decayed, scaled)),
-        ),
+        "fuse_chain",
+        "64×1024×1024 f16",
+        p,
+        [p.map("select", p.greater(x, y), decayed, scaled)],
         lambda x, y, b: torch.where(x > y, (-x.abs()).exp(), x * b),
     )
 
