@@ -116,7 +116,11 @@ def programs_of(names: list[str]) -> Iterator[tuple[str, str]]:
     if len(files) < len(names) or not names:
         from run import all_workloads  # noqa: PLC0415 (files need no PyTorch)
 
-        yield from ((w.name, w.program) for w in all_workloads() if w.name in names or not names)
+        known = {w.name: w.program for w in all_workloads()}
+        wanted = [name for name in names if not name.endswith(".mlir")] or list(known)
+        if unknown := set(wanted) - set(known):
+            sys.exit(f"no workload is named {', '.join(unknown)}; there are {', '.join(known)}")
+        yield from ((name, known[name]) for name in wanted)
 
 
 def main() -> int:

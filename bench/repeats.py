@@ -9,7 +9,7 @@ import sys
 
 import gpuir
 import torch
-from run import all_workloads
+from run import workloads_starting
 from torch import Tensor
 from workloads import DEVICE, DTYPES, Workload
 
@@ -52,11 +52,10 @@ def differing_runs(workload: Workload) -> int:
 
 def main() -> int:
     failures = 0
-    for workload in all_workloads():
-        if workload.name.startswith(tuple(sys.argv[1:]) or ""):
-            count = differing_runs(workload)
-            print(f"{workload.name}: {count} of {RUNS} runs differ from the first", flush=True)
-            failures += count
+    for workload in workloads_starting(sys.argv[1:]):
+        count = differing_runs(workload)
+        print(f"{workload.name}: {count} of {RUNS} runs differ from the first", flush=True)
+        failures += count
     return int(failures > 0)
 
 
