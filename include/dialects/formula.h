@@ -23,8 +23,8 @@ typedef struct Formula {
 
 const Formula *formula_constant(Module *m, int64_t constant);
 const Formula *formula_extent(Module *m, Extent extent);
-/* Takes addi, muli, minsi, ceildivsi or remsi. Only addi takes a negative number, and none a
- * divisor of zero. */
+/* Takes addi, muli, minsi, maxsi, ceildivsi or remsi. Only addi takes a negative number, and none
+ * a divisor of zero. */
 const Formula *formula_apply(Module *m, OpKind kind, const Formula *lhs, const Formula *rhs);
 /* As an `index`. */
 Value *formula_build(Builder *b, const Formula *formula);

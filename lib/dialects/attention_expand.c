@@ -133,7 +133,8 @@ static Value *side_of(const Expansion *e, AttentionTensor side) {
   Builder *b = e->b;
   Value *rows = tensor(e, attention_page_table(side)) ? unpaged(e, side) : tensor(e, side);
   const Formula *heads = size_of(e, side, HEAD), *width = size_of(e, side, WIDTH);
-  const Formula *group = formula_apply(e->m, OP_CEILDIVSI, e->heads, heads);
+  const Formula *divisor = formula_apply(e->m, OP_MAXSI, heads, formula_constant(e->m, 1));
+  const Formula *group = formula_apply(e->m, OP_CEILDIVSI, e->heads, divisor);
   Shape shape = SHAPE(e->batch, e->heads, e->keys, width);
   if (group->constant != 1)
     rows = plain_reshape(

@@ -245,9 +245,13 @@ static bool check_frame(const Rules *r) {
 static bool check_heads(const Rules *r, AttentionTensor side) {
   const Formula *heads = size_of(r, side, HEAD), *of_query = size_of(r, QUERY, HEAD);
   const char *name = attention_tensor_name(side);
-  if (!dimension_is(r, r->a.ports[side], HEAD, AT_LEAST, number(r, 1), "at least 1"))
+  /* An empty batch may stand in the place of the heads, and then no side has any. */
+  const Formula *least = formula_apply(r->m, OP_MINSI, of_query, number(r, 1));
+  if (heads->constant < 1 &&
+      !dimension_is(r, r->a.ports[side], HEAD, AT_LEAST, least, "at least 1"))
     return false;
-  const Formula *rest = formula_apply(r->m, OP_REMSI, of_query, heads);
+  const Formula *rest =
+      formula_apply(r->m, OP_REMSI, of_query, formula_apply(r->m, OP_MAXSI, heads, number(r, 1)));
   if (rest->constant > 0)
     return broken(
         r, "expects the heads of q to be divisible by those of %s, found %" PRId64 " and %" PRId64,

@@ -100,6 +100,12 @@ with tempfile.TemporaryDirectory() as folder:
     symbolic = flat.replace("<3x20x", "<?x?x").replace("<3x24x", "<?x?x")
     gpu_run(symbolic, "--device=cpu", "--verify", f"--input={folder}")
 
+# An empty batch gives an attention without heads.
+empty = [np.zeros((0, *shape), "f2") for shape in [(20, 16), (24, 16), (24, 8)]]
+for ir in (symbolic, flat.replace("<3x2", "<0x2").replace("[3, 20,", "[0, 20,")):
+    for device in ("ref", "cpu"):
+        assert evaluate(ir, empty, f"--device={device}")["arg3"].shape == (0, 20, 8)
+
 
 def refuses(ir, old, new, message):
     assert old in ir
