@@ -81,13 +81,44 @@ static bool check_layout(Module *m, const Op *op, int port) {
   return true;
 }
 
+/* A library op whose result an attribute of this name changes, or NULL. */
+static const OpInfo *owner_of_option(const char *name) {
+  /* XLA writes these on ops of every kind. */
+  if (string_is(name, "backend_config") || string_is(name, "operandSegmentSizes"))
+    return NULL;
+  for (const OpInfo *info = op_table + 1; info < op_table + OP_COUNT; info++) {
+    const AttrSpec *spec = op_attr_spec(info, name);
+    if (spec && spec->presence != TUNING && info->dialects & LMHLO_GPU &&
+        !(info->traits & STRUCTURAL))
+      return info;
+  }
+  return NULL;
+}
+
+/* Products, convolutions and factorisations have near twins, whose options are easily mixed up. */
+static bool check_options(Module *m, const Op *op) {
+  bool has_twins = op_attr_spec(op_info(op), "precision_config") || op->kind == OP_MHA ||
+                   op->kind == OP_PLAIN_CHOLESKY;
+  if (!has_twins || op_has(op, STRUCTURAL))
+    return true;
+  for (size_t i = 0; i < attr_count(op->attrs); i++) {
+    const char *name = attr_entry(op->attrs, i).name;
+    const OpInfo *owner = op_attr_spec(op_info(op), name) ? NULL : owner_of_option(name);
+    if (owner)
+      return op_error(m, op, "has no attribute '%s', which belongs to 'lmhlo_gpu.%s'", name,
+                      owner->name);
+  }
+  return true;
+}
+
 static bool check_op(ShapeCheck *check, const Op *op) {
   if (op->foreign)
     return true;
   for (int port = 0; port < op_port_count(op); port++)
     if (!check_layout(check->m, op, port))
       return false;
-  return !op_info(op)->check_shapes || op_info(op)->check_shapes(check, op);
+  return (!op_info(op)->check_shapes || op_info(op)->check_shapes(check, op)) &&
+         check_options(check->m, op);
 }
 
 bool verify_shapes(Module *m, const Op *root) {
