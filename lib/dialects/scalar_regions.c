@@ -23,6 +23,14 @@ bool is_scalar_of(const Value *value, TypeKind kind, const Type *element) {
   return type->kind == kind && !type->unranked && !type_rank(type) && type->element == element;
 }
 
+static bool is_written(const Value *buffer) {
+  FOR_EACH_OP (op, value_block(buffer))
+    for (int i = 0; i < op->operand_count; i++)
+      if (op_operand(op, i) == buffer && op_access(op, i) & WRITE)
+        return true;
+  return false;
+}
+
 /* The region takes accumulators and elements as tensors and returns tensors, or takes buffers for
  * all three. */
 bool check_combiner(Module *m, const Op *op, int count) {
@@ -35,7 +43,12 @@ bool check_combiner(Module *m, const Op *op, int count) {
     ok = is_scalar_of((size_t)i < body->arguments.count ? body->arguments.at[i]
                                                         : op_operand(body->last, i - 2 * count),
                       on_values ? TYPE_TENSOR : TYPE_MEMREF, port_type(op, i % count)->element);
-  return ok || op_error(m, op, "expects a region that combines two scalars of each input's type");
+  if (!ok)
+    return op_error(m, op, "expects a region that combines two scalars of each input's type");
+  for (int i = 2 * count; !on_values && i < 3 * count; i++)
+    if (!is_written(body->arguments.at[i]))
+      return op_error(m, op, "expects its region to write a result to its argument %d", i);
+  return true;
 }
 
 bool check_comparator(Module *m, const Op *op, int count) {

@@ -254,3 +254,13 @@ func.func @batch_norms(%x: tensor<2x4xf32>, %v: tensor<4xf32>) {
   %1 = "mhlo.batch_norm_inference"(%x, %v, %v, %v, %v) {epsilon = 0.5 : f32, feature_index = 2} : (tensor<2x4xf32>, tensor<4xf32>, tensor<4xf32>, tensor<4xf32>, tensor<4xf32>) -> tensor<2x4xf32>
   return
 }
+
+func.func @unwritten_result(%a: memref<2xf32>, %b: memref<f32>) {
+  // expected-error @+1 {{expects its region to write a result to its argument 2}}
+  "lmhlo.reduce"(%a, %b, %b) ({
+  ^bb0(%x: memref<f32>, %y: memref<f32>, %sum: memref<f32>):
+    "lmhlo.add"(%x, %y, %x) : (memref<f32>, memref<f32>, memref<f32>) -> ()
+    "lmhlo.terminator"() : () -> ()
+  }) {dimensions = dense<[0]> : tensor<1xi64>} : (memref<2xf32>, memref<f32>, memref<f32>) -> ()
+  return
+}
