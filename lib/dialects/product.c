@@ -3,6 +3,7 @@
 #include "hooks.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 static Product read_record(const Attr *numbers) {
   return (Product){{attr_ints(attr_item(numbers, 0)), attr_ints(attr_item(numbers, 1))},
@@ -152,6 +153,11 @@ static const char *epilogue_of(const Op *op) {
   return op->kind == OP_MATMUL ? attr_enum_name(op_attr(op, "epilogue")) : "Default";
 }
 
+/* A stride that is free steps over all the others. */
+static int64_t stride_length(int64_t stride) {
+  return stride == DYNAMIC ? INT64_MAX : llabs(stride);
+}
+
 /* A bias vector runs along the output's innermost dimensions in memory. Lists them, major first. */
 static Ints bias_dimensions(const Type *output, int64_t length, int64_t dimensions[MAX_RANK]) {
   Layout layout;
@@ -162,7 +168,7 @@ static Ints bias_dimensions(const Type *output, int64_t length, int64_t dimensio
     int inner = -1;
     for (int i = type_rank(output); i-- > 0;)
       if (output->shape.at[i] != 1 && ints_find((Ints){first, count}, i) < 0 &&
-          (inner < 0 || (uint64_t)layout.strides[i] < (uint64_t)layout.strides[inner]))
+          (inner < 0 || stride_length(layout.strides[i]) < stride_length(layout.strides[inner])))
         inner = i;
     if (inner < 0)
       break;
