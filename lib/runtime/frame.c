@@ -191,16 +191,31 @@ static bool bind_view(Binder *b, const Op *op) {
 }
 
 /* Kernels are compiled for what the type says, so the operands must not say otherwise. */
-static bool agrees_with_type(const Type *type, Ints shape, const Layout *layout) {
+static bool check_against_type(const Binder *b, const Op *cast, Ints shape, const Layout *layout) {
+  const Type *type = cast->results->type;
+  Diag *diag = b->m->diag;
   Layout stated;
   memref_layout(type->layout ? type : &(Type){TYPE_MEMREF, .shape = shape}, &stated);
   bool empty = !ints_product(shape);
-  bool agrees = empty || stated.offset == DYNAMIC || stated.offset == layout->offset;
-  for (size_t i = 0; i < shape.count; i++)
-    agrees &= (type->shape.at[i] == DYNAMIC || type->shape.at[i] == shape.at[i]) &&
-              (empty || shape.at[i] == 1 || stated.strides[i] == DYNAMIC ||
-               stated.strides[i] == layout->strides[i]);
-  return agrees;
+  if (!empty && stated.offset != DYNAMIC && stated.offset != layout->offset)
+    return diag_error(diag, op_loc(cast),
+                      "this view has offset %" PRId64 ", but its type has %" PRId64, layout->offset,
+                      stated.offset);
+  for (size_t i = 0; i < shape.count; i++) {
+    if (type->shape.at[i] != DYNAMIC && type->shape.at[i] != shape.at[i])
+      return diag_error(diag, op_loc(cast),
+                        "dimension %zu of this view has size %" PRId64
+                        ", but its type has %" PRId64,
+                        i, shape.at[i], type->shape.at[i]);
+    if (!empty && shape.at[i] != 1 && stated.strides[i] != DYNAMIC &&
+        stated.strides[i] != layout->strides[i])
+      return diag_error(diag, op_loc(cast),
+                        "dimension %zu of this view has stride %" PRId64
+                        ", but its type has %" PRId64 "%s",
+                        i, layout->strides[i], stated.strides[i],
+                        type->layout ? "" : ", since one without strided<...> is row-major");
+  }
+  return true;
 }
 
 static bool bind_cast(Binder *b, const Op *op) {
@@ -211,12 +226,9 @@ static bool bind_cast(Binder *b, const Op *op) {
   Ints strides = resolve(b, op, op_list(b->m, op, "static_strides"), &next);
   for (size_t i = 0; i < strides.count; i++)
     layout.strides[i] = strides.at[i];
-  if (!check_sizes(b->m, op_loc(op), view.shape))
-    return false;
-  return agrees_with_type(op->results->type, view.shape, &layout)
-             ? place(b, op->results, op_loc(op), view, layout)
-             : diag_error(b->m->diag, op_loc(op),
-                          "the offset, sizes or strides of this view are not those of its type");
+  return check_sizes(b->m, op_loc(op), view.shape) &&
+         check_against_type(b, op, view.shape, &layout) &&
+         place(b, op->results, op_loc(op), view, layout);
 }
 
 static bool bind_arith(Binder *b, const Op *op) {

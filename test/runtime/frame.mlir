@@ -26,7 +26,7 @@ func.func @alloc(%n: index) -> memref<?x8xf32> {
 // RUN: %{run} --entry=cast --input=0='dense<0>' 2>&1 | FileCheck %s --check-prefix=REPEATS
 // RUN: %{run} --entry=cast --input=0='dense<2>' 2>&1 | FileCheck %s --check-prefix=TYPE
 // REPEATS: error: writes a view of 2xf32 whose strides do not keep its elements apart
-// TYPE: error: the offset, sizes or strides of this view are not those of its type
+// TYPE: error: dimension 0 of this view has stride 2, but its type has 1{{$}}
 func.func @cast(%stride: index, %x: memref<4xf32>) {
   %free = memref.reinterpret_cast %x to offset: [0], sizes: [2], strides: [%stride] : memref<4xf32> to memref<2xf32, strided<[?]>>
   "lmhlo.negate"(%free, %free) : (memref<2xf32, strided<[?]>>, memref<2xf32, strided<[?]>>) -> ()
@@ -49,4 +49,15 @@ memref.global "private" @elsewhere : memref<4xf32>
 func.func @external() -> memref<4xf32> {
   %global = memref.get_global @elsewhere : memref<4xf32>
   return %global : memref<4xf32>
+}
+
+// RUN: %{run} --entry=columns --input=0='dense<1>' --input=1='dense<3>' 2>&1 \
+// RUN:   | FileCheck %s --check-prefix=OFFSET
+// RUN: %{run} --entry=columns --input=0='dense<0>' --input=1='dense<3>' 2>&1 \
+// RUN:   | FileCheck %s --check-prefix=ROW-MAJOR
+// OFFSET: error: this view has offset 1, but its type has 0
+// ROW-MAJOR: has stride 4, but its type has 3, since one without strided<...> is row-major
+func.func @columns(%first: index, %count: index, %x: memref<2x4xf32>) {
+  %some = memref.reinterpret_cast %x to offset: [%first], sizes: [2, %count], strides: [4, 1] : memref<2x4xf32> to memref<2x?xf32>
+  return
 }
