@@ -195,8 +195,12 @@ bool verify_runnable(Module *m, const Op *function) {
         (inputs.at[i]->kind == TYPE_MEMREF && !memref_layout(inputs.at[i], &layout)))
       return op_error(m, function, "is not supported: argument %zu is %s", i,
                       type_text(m, inputs.at[i]));
+  /* Passes make these for the other ops, whose errors they would only repeat. */
+  Dialect carriers = MEMREF | BUFFERIZATION;
   bool ok = true;
   FOR_EACH_NESTED_OP (op, function)
-    ok &= check_runnable(m, op);
+    ok &= (op->dialect & carriers) || check_runnable(m, op);
+  FOR_EACH_NESTED_OP (op, function)
+    ok = ok && (!(op->dialect & carriers) || check_runnable(m, op));
   return ok;
 }

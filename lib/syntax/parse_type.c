@@ -176,6 +176,10 @@ static const Type *parse_named_type(Parser *p) {
                : NULL;
 
   Suggestion suggestion = {token_text(p, p->token)};
+  if (is_listed(suggestion.typed, "f4E2M1FN f6E2M3FN f6E3M2FN f8E3M4 f8E8M0FNU f80 f128")) {
+    diag_error(p->m->diag, p->token.loc, "type '%s' is not supported", suggestion.typed);
+    return NULL;
+  }
   static const char *const words[] = {"memref", "tensor", "index", "vector", "complex", "tuple"};
   for (size_t i = 0; i < COUNT_OF(words); i++)
     suggestion_offer(&suggestion, words[i]);

@@ -98,3 +98,28 @@ func.func @main(%q: !t, %k: !t, %v: !t) -> !t {
   %t = stablehlo.tanh %o {result_accuracy = #stablehlo.result_accuracy<mode = #stablehlo.result_accuracy_mode<DEFAULT>>} : !t
   return %t : !t
 }
+
+// -----
+
+func.func @main() -> tensor<ui32> {
+  // expected-error @+1 {{'stablehlo.partition_id' op is not supported}}
+  %0 = stablehlo.partition_id : tensor<ui32>
+  return %0 : tensor<ui32>
+}
+
+// -----
+
+// expected-error @+1 {{type 'f4E2M1FN' is not supported}}
+func.func private @main(tensor<4xf4E2M1FN>)
+
+// -----
+
+// The buffer between two kernels gets no errors of its own.
+func.func @main(%a: tensor<4x4xi8>, %x: tensor<4x4xf32>) -> tensor<4x4xf32> {
+  // expected-error @+1 {{is not supported on tensor<4x4xi4>}}
+  %0 = mhlo.convert %a : (tensor<4x4xi8>) -> tensor<4x4xi4>
+  // expected-error @+1 {{is not supported on tensor<4x4xi4>}}
+  %1 = mhlo.convert %0 : (tensor<4x4xi4>) -> tensor<4x4xf32>
+  %2 = stablehlo.dot %x, %1 : (tensor<4x4xf32>, tensor<4x4xf32>) -> tensor<4x4xf32>
+  return %2 : tensor<4x4xf32>
+}
