@@ -1,5 +1,6 @@
 /* Generates the members of an attention's problem that read its sizes and its small inputs. */
 #include "attention.h"
+#include "interval.h"
 
 #include <inttypes.h>
 
@@ -55,6 +56,17 @@ static const char *range_text(Kernel *k, const char *what, const Index *count, i
              : format(k->arena, "%s from 0 to %s", what, symbolic);
 }
 
+/* A call waits for its faults, so a length that is known to be in range gets none. */
+static void define_length_report(const Flash *f, const char *signature, AttentionTensor tensor,
+                                 const Index *count, const char *symbolic) {
+  Interval lengths = interval_of(f->a.tensors[tensor]);
+  int64_t most;
+  if (index_is_constant(count, &most) && lengths.lowest >= 0 && lengths.highest <= most)
+    kernel_printf(f->k, "  DEVICE void %s const {}\n", signature);
+  else
+    define_report(f, signature, tensor, range_text(f->k, "lengths", count, 0, symbolic));
+}
+
 void flash_declare(const Flash *f, int64_t highest) {
   Kernel *k = f->k;
   int64_t constant;
@@ -82,10 +94,9 @@ void flash_define_masks(const Flash *f) {
                 bool_text(f->a.tensors[SEQ_LEN_KV]), bool_text(f->a.tensors[BLOCK_MASK]));
   if (f->a.tensors[SEQ_LEN_KV]) {
     flash_define_element(f, "int key_length(int batch)", SEQ_LEN_KV);
-    define_report(f, "report_query_length()", SEQ_LEN_Q,
-                  range_text(k, "lengths", f->queries, 0, "the number of queries"));
-    define_report(f, "report_key_length()", SEQ_LEN_KV,
-                  range_text(k, "lengths", f->keys, 0, "the number of keys"));
+    define_length_report(f, "report_query_length()", SEQ_LEN_Q, f->queries,
+                         "the number of queries");
+    define_length_report(f, "report_key_length()", SEQ_LEN_KV, f->keys, "the number of keys");
   }
   if (f->a.tensors[BLOCK_MASK])
     flash_define_element(f, "u8 mask_byte(int batch, int head, int row, int column)", BLOCK_MASK);
