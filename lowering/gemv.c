@@ -10,8 +10,8 @@
 #include <inttypes.h>
 #include <math.h>
 
-/* The blocks leave half of a processor's registers to the next launch, which starts early. */
-enum { BLOCKS_PER_PROCESSOR = 2, RESIDENT = 4 };
+/* Fewer would leave room for the next launch to start early, but not keep memory busy. */
+enum { BLOCKS_PER_PROCESSOR = 4 };
 enum { SLOT_BYTES = 4096, LOADS = 8, MOST_TEAMS_ACROSS = 16, PREFETCH_BYTES = 12 << 20 };
 
 bool suits_gemv(Kernel *k) {
@@ -209,5 +209,6 @@ bool lower_gemv(Kernel *k) {
                   index_scale(k->algebra, g->depth, 2 * rows), GEMV_THREADS,
                   .shared_bytes = SLOT_BYTES + (int)(index_highest(g->depth) *
                                                      element_bytes(g->a.value->type->element)),
-                  .resident = RESIDENT, .starts_early = true, .tuning = plan_tuning(k, plan)});
+                  .resident = BLOCKS_PER_PROCESSOR, .starts_early = true,
+                  .tuning = plan_tuning(k, plan)});
 }
