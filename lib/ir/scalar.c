@@ -130,7 +130,7 @@ static double apply_real(OpKind kind, double a, double b, double c) {
   case OP_MULTIPLY: return a * b;
   case OP_DIVIDE: return a / b;
   case OP_REMAINDER: return fmod(a, b);
-  case OP_POWER: return pow(a, b);
+  case OP_POWER: return a == 1 || b == 0 ? 1 : pow(a, b); /* Even with a signalling NaN. */
   case OP_MAXIMUM: return maximum(a, b);
   case OP_MINIMUM: return minimum(a, b);
   case OP_ATAN2: return atan2(a, b);

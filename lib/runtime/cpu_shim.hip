@@ -446,10 +446,18 @@ GPUIR_UNARY(cos) GPUIR_UNARY(tan) GPUIR_UNARY(tanh) GPUIR_UNARY(cbrt) GPUIR_UNAR
 GPUIR_UNARY(sinh) GPUIR_UNARY(cosh) GPUIR_UNARY(erf) GPUIR_UNARY(erfc) GPUIR_UNARY(lgamma)
 GPUIR_UNARY(acos) GPUIR_UNARY(acosh) GPUIR_UNARY(asin) GPUIR_UNARY(asinh) GPUIR_UNARY(atan)
 GPUIR_UNARY(atanh)
-GPUIR_BINARY(pow) GPUIR_BINARY(fmod) GPUIR_BINARY(atan2) GPUIR_BINARY(hypot)
+GPUIR_BINARY(fmod) GPUIR_BINARY(atan2) GPUIR_BINARY(hypot)
 extern "C" inline float __ocml_rsqrt_f32(float x) { return 1 / __builtin_sqrtf(x); }
 extern "C" inline double __ocml_rsqrt_f64(double x) { return 1 / __builtin_sqrt(x); }
 // clang-format on
+
+// Unlike a GPU's library, glibc gives NaN for these if the other operand is a signalling one.
+extern "C" inline float __ocml_pow_f32(float x, float y) {
+  return x == 1 || y == 0 ? 1 : __builtin_powf(x, y);
+}
+extern "C" inline double __ocml_pow_f64(double x, double y) {
+  return x == 1 || y == 0 ? 1 : __builtin_pow(x, y);
+}
 
 // Newton's method from below, where erf's curvature keeps it from overshooting.
 extern "C" inline double __ocml_erfinv_f64(double y) {
