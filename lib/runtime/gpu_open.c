@@ -104,6 +104,10 @@ void gpu_destroy(Device *device) {
 
 static int current_ordinal(const Driver *driver) {
   int current, handle;
+  void *context = NULL;
+  /* Without a context CUDA has no current device, and compute-sanitizer reports the asking. */
+  if (driver->current_context && (driver->current_context(&context) || !context))
+    return 0;
   if (driver->current_device(&current))
     return 0;
   for (int ordinal = 0; !driver->device_get(&handle, ordinal); ordinal++)

@@ -33,6 +33,7 @@ static const Import driver_imports[] = {
     IMPORT(device_attribute, NULL, "cuDeviceGetAttribute"),
     IMPORT(device_properties, "hipGetDevicePropertiesR0000"),
     IMPORT(context_retain, NULL, "cuDevicePrimaryCtxRetain"),
+    IMPORT(current_context, NULL, "cuCtxGetCurrent"),
     IMPORT(context_push, NULL, "cuCtxPushCurrent_v2"),
     IMPORT(context_pop, NULL, "cuCtxPopCurrent_v2"),
     IMPORT(current_device, "hipGetDevice", "cuCtxGetDevice"),

@@ -54,6 +54,7 @@ typedef struct Driver {
   int (*device_attribute)(int *value, int attribute, int device);
   int (*device_properties)(HipProperties *properties, int device);
   int (*context_retain)(void **context, int device);
+  int (*current_context)(void **context);
   int (*context_push)(void *context);
   int (*context_pop)(void **context);
   int (*current_device)(int *device);

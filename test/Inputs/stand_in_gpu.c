@@ -60,6 +60,7 @@ int hipGetDevicePropertiesR0000(char *properties, int device) {
 }
 
 int cuDevicePrimaryCtxRetain(void **context, int device) { return *context = &replays, 0; }
+int cuCtxGetCurrent(void **context) { return *context = depth ? &replays : NULL, 0; }
 int cuCtxGetDevice(int *device) { return *device = 0; }
 int cuCtxPushCurrent_v2(void *context) { return depth++, !context; }
 int cuModuleUnload(void *handle) { return !handle; }
