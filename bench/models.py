@@ -128,7 +128,7 @@ def compare(name: str, model: Model, options: Namespace) -> tuple[bool, str]:
         print(f"| {name} | WRONG | XLA | | | |", flush=True)
     cells = [f"{side.compile_seconds:.2f}" for side in (cold, xla, ours)]
     cells += [
-        f"{x / 1e6:.1f}" for x in (temporaries, xla.function.memory_analysis().temp_size_in_bytes)
+        f"{x / 1e6:.3f}" for x in (temporaries, xla.function.memory_analysis().temp_size_in_bytes)
     ]
     return right, f"| {name} | {' | '.join(cells)} | {our_error:.4f} | {their_error:.4f} |"
 
