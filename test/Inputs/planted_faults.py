@@ -118,7 +118,9 @@ FAULTS = [
         "strides[permutation.at[i]] = old.strides[i]",
         "differential/passes.test",
     ),
-    in_pass("slice_offset", "strides", "starts.at[i] * old.strides[i]", "starts.at[i]", BUFFERS),
+    in_pass(
+        "slice_offset", "strides", "starts.at[i] * layout->strides[i]", "starts.at[i]", BUFFERS
+    ),
     in_pass(
         "lifetime_edge",
         "packing",
