@@ -116,7 +116,7 @@ FAULTS = [
         "strides",
         "strides[i] = old.strides[permutation.at[i]]",
         "strides[permutation.at[i]] = old.strides[i]",
-        "differential/passes.test",
+        "passes/cyclic_transpose.mlir",
     ),
     in_pass(
         "slice_offset", "strides", "starts.at[i] * layout->strides[i]", "starts.at[i]", BUFFERS
