@@ -1,6 +1,7 @@
 /* The code of elementwise ops and constants, and where it must round. */
 #include "dialects/fusion.h"
 #include "dialects/indexing.h"
+#include "dialects/movement.h"
 #include "ir/scalar.h"
 #include "scope.h"
 
@@ -78,9 +79,8 @@ void find_needs(Kernel *k) { find_needs_in(k, op_body(k->fusion)); }
 static bool is_stored(const Value *value, int depth) {
   FOR_EACH_USE (use, value) {
     const Op *user = use->user;
-    bool rearranges = user->kind == OP_RESHAPE || user->kind == OP_DYNAMIC_RESHAPE ||
-                      user->kind == OP_TRANSPOSE || user->kind == OP_REVERSE ||
-                      user->kind == OP_COPY;
+    bool rearranges = op_is_reshape(user) || user->kind == OP_TRANSPOSE ||
+                      user->kind == OP_REVERSE || user->kind == OP_COPY;
     if (user->kind == OP_MATERIALIZE ||
         (rearranges && depth && is_stored(user->results, depth - 1)))
       return true;

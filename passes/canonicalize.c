@@ -124,7 +124,6 @@ static bool run(Module *m, Op *root, const Step *step) {
 }
 
 static const PassOption options[] = {
-
     {"max-iterations", PASS_INTEGER, "10", "Sweeps over the ops, or -1 for no limit"},
     {"max-num-rewrites", PASS_INTEGER, "-1", "Rewrites in each sweep, or -1 for no limit"},
     {"region-simplify", PASS_STRING, "normal", "Unless disabled, erase unreachable blocks",

@@ -8,12 +8,6 @@ bool is_computable(const Type *element) {
   return part == element && element_bytes(part) && (type_is_bool(part) || part->width % 8 == 0);
 }
 
-const Attr *constant_elements(const Value *value) {
-  bool constant = defined_by(value, OP_CONSTANT) || defined_by(value, OP_ARITH_CONSTANT);
-  const Attr *elements = constant ? op_attr(value->op, "value") : NULL;
-  return elements && elements->kind == ATTR_DENSE ? elements : NULL;
-}
-
 const void *splat_element(const Value *value) {
   if (defined_by(value, OP_DYNAMIC_BROADCAST))
     value = op_operand(value->op, 0);

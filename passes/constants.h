@@ -5,8 +5,6 @@
 
 /* Whether scalar.c gives the type a meaning. */
 bool is_computable(const Type *element);
-/* The dense elements of a constant, or NULL. */
-const Attr *constant_elements(const Value *value);
 /* The one element of a constant, perhaps broadcast, whose elements are all equal. Or NULL. */
 const void *splat_element(const Value *value);
 /* Whether every element is one real number, behind any views and copies. */

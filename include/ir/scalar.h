@@ -32,6 +32,8 @@ bool arith_apply(const Op *op, const int64_t *operands, int64_t *result);
 
 /* The value of an arith.constant integer. */
 bool constant_integer(const Value *value, int64_t *integer);
+/* The dense elements of a constant, or NULL. */
+const Attr *constant_elements(const Value *value);
 
 /* Values of the `predicate` attribute of arith.cmpi, and the names of all. Those end with NULL. */
 typedef enum Predicate { EQUAL = 0, AT_MOST = 3, GREATER = 4, AT_LEAST = 5 } Predicate;

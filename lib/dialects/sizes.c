@@ -324,9 +324,8 @@ static Size *stated_size(Sizes *sizes, const Op *op, int dimension, int *next_op
   const Op *shape = op_operand(op, op->operand_count - 1)->op;
   if (shape && shape->kind == OP_FROM_ELEMENTS)
     return find_index(sizes, op_operand(shape, dimension));
-  bool is_constant = shape && (shape->kind == OP_CONSTANT || shape->kind == OP_ARITH_CONSTANT);
-  const Attr *listed = is_constant ? op_attr(shape, "value") : NULL;
-  if (listed && listed->kind == ATTR_DENSE)
+  const Attr *listed = shape ? constant_elements(shape->results) : NULL;
+  if (listed)
     return constant_size(sizes, MAX(dense_element(listed, (size_t)dimension).integer, 0));
   return NULL;
 }

@@ -13,6 +13,12 @@ bool constant_integer(const Value *value, int64_t *integer) {
   return true;
 }
 
+const Attr *constant_elements(const Value *value) {
+  bool constant = defined_by(value, OP_CONSTANT) || defined_by(value, OP_ARITH_CONSTANT);
+  const Attr *elements = constant ? op_attr(value->op, "value") : NULL;
+  return elements && elements->kind == ATTR_DENSE ? elements : NULL;
+}
+
 bool arith_apply(const Op *op, const int64_t *operands, int64_t *result) {
   int width = operand_type(op, 0)->width;
   uint64_t x = low_bits((uint64_t)operands[0], width), bits;
