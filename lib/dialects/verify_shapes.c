@@ -184,6 +184,14 @@ bool op_can_run(Module *m, const Op *op) {
   return ok;
 }
 
+static bool check_all_runnable(Module *m, const Op *function, bool on_memory) {
+  bool ok = true;
+  FOR_EACH_NESTED_OP (op, function)
+    if ((bool)(op->dialect & (MEMREF | BUFFERIZATION)) == on_memory)
+      ok &= check_runnable(m, op);
+  return ok;
+}
+
 bool verify_runnable(Module *m, const Op *function) {
   if (!op_body(function) || op_body(function)->next)
     return op_error(m, function, "is not supported: @%s has no body of one block",
@@ -195,12 +203,6 @@ bool verify_runnable(Module *m, const Op *function) {
         (inputs.at[i]->kind == TYPE_MEMREF && !memref_layout(inputs.at[i], &layout)))
       return op_error(m, function, "is not supported: argument %zu is %s", i,
                       type_text(m, inputs.at[i]));
-  /* Passes make these for the other ops, whose errors they would only repeat. */
-  Dialect carriers = MEMREF | BUFFERIZATION;
-  bool ok = true;
-  FOR_EACH_NESTED_OP (op, function)
-    ok &= (op->dialect & carriers) || check_runnable(m, op);
-  FOR_EACH_NESTED_OP (op, function)
-    ok = ok && (!(op->dialect & carriers) || check_runnable(m, op));
-  return ok;
+  /* Passes make the ops on memory for the others, whose errors they would only repeat. */
+  return check_all_runnable(m, function, false) && check_all_runnable(m, function, true);
 }
