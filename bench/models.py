@@ -139,7 +139,7 @@ def main() -> int:
     options = parser.parse_args()
     if unknown := set(options.names) - set(MODELS):
         parser.error(f"no model is named {', '.join(unknown)}")
-    os.environ["CUDA_CACHE_DISABLE"] = "1"  # NVRTC has a cache of its own.
+    os.environ["CUDA_CACHE_DISABLE"] = "1"  # The driver has a cache of its own.
     print(f"{jax.devices()[0].device_kind}, JAX {jax.__version__}\n{HEADINGS}")
     with tempfile.TemporaryDirectory() as cache:
         os.environ["GPUIR_CACHE"] = cache

@@ -42,6 +42,9 @@ static bool find_rtc(Compiler *compiler, Arena *arena, const char **why) {
             nvidia ? format(arena, "-arch=%s -std=c++17 --fmad=false %s", options.architecture,
                             options.verbose ? "--ptxas-options=-v" : "")
                    : format(arena, "--offload-arch=%s -O3 -std=c++17", options.architecture));
+  /* NVRTC's own cache would start the driver, which takes longer than most kernels do. */
+  if (nvidia && (major > 12 || (major == 12 && minor >= 9)))
+    add_words(compiler, arena, "--no-cache");
   return true;
 }
 

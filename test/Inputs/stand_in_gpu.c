@@ -234,7 +234,11 @@ ALSO(hipEventDestroy, cuModuleUnload);
 /* The "code" is the flags. */
 static char code[256];
 
-int nvrtcVersion(int *major, int *minor) { return *major = *minor = 0; }
+int nvrtcVersion(int *major, int *minor) {
+  *major = 12;
+  *minor = getenv("RTC_MINOR") ? atoi(getenv("RTC_MINOR")) : 8;
+  return 0;
+}
 
 int nvrtcCreateProgram(const char **program, const char *source, const char *name, int header_count,
                        const char *const *headers, const char *const *header_names) {

@@ -16,6 +16,10 @@
 // CUDA-NEXT: arg1: 4xi32
 // CUDA-NEXT:   [3, 4, 5, 6]
 
+// From 12.9 on, NVRTC has a cache of its own, for which it would start the driver.
+// RUN: env RTC_MINOR=9 gpu-run %s 2>&1 | FileCheck %s --check-prefix=UNCACHED
+// UNCACHED: load copy from -arch=sm_90a -std=c++17 --fmad=false --no-cache{{$}}
+
 // A large input goes to the device straight from its file.
 // RUN: %python -c 'import numpy; numpy.savez("%t/large.npz", numpy.arange(7, 7 + 10**7, dtype="i4").view("f8"))'
 // RUN: gpu-run %s --entry=timed --input=%t/large.npz 2>&1 | FileCheck %s --check-prefix=MAPPED

@@ -60,8 +60,6 @@ static bool compile(Arena *arena, int argc, char **argv) {
 }
 
 int main(int argc, char **argv) {
-  /* NVRTC's own cache would start the driver, which takes longer than most kernels do. */
-  setenv("CUDA_CACHE_DISABLE", "1", 1);
   /* The compilers' destructors only take time. */
   _exit(argc < FLAGS + 2 || !compile(&(Arena){0}, argc, argv));
 }
