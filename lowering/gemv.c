@@ -12,7 +12,7 @@
 
 /* Fewer would leave room for the next launch to start early, but not keep memory busy. */
 enum { BLOCKS_PER_PROCESSOR = 4 };
-enum { SLOT_BYTES = 4096, LOADS = 8, MOST_TEAMS_ACROSS = 16, PREFETCH_BYTES = 12 << 20 };
+enum { SLOT_BYTES = 4096, LOADS = 8, MOST_TEAMS_ACROSS = 16, PREFETCH_BYTES = 4 << 20 };
 
 bool suits_gemv(Kernel *k) {
   const Op *first = NULL;
@@ -174,7 +174,7 @@ static void declare_problem(const Gemv *v) {
                 v->reading.run, bool_text(v->reading.transposed));
   for (size_t i = 0; i < v->products.count; i++) {
     const Gemm *g = &v->products.at[i];
-    define_feed(g, format(k->arena, "Matrix%zu", i), g->b[0], g->n, v->reading);
+    define_feed(g, format(k->arena, "Matrix%zu", i), g->b[0], g->n, v->reading, false);
   }
 }
 
