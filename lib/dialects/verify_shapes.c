@@ -121,11 +121,48 @@ static bool check_op(ShapeCheck *check, const Op *op) {
          check_options(check->m, op);
 }
 
+/* An op that writes the buffer or a view of it, or NULL. What a callee does shows once inlined. */
+static const Op *find_writer(Arena *arena, Value *buffer) {
+  LIST(Value *) views = {0};
+  PUSH(arena, views, buffer);
+  for (size_t i = 0; i < views.count; i++)
+    FOR_EACH_USE (use, views.at[i]) {
+      Op *user = use->user;
+      if (op_has(user, VIEW))
+        PUSH(arena, views, user->results);
+      else if (!user->foreign && user->kind != OP_CALL && user->dialect != HIP &&
+               op_access(user, use_index(use)) & WRITE)
+        return user;
+    }
+  return NULL;
+}
+
+/* Passes may fold what a constant global holds. `tables` maps a module to its symbols. */
+static bool check_stays_constant(Module *m, Arena *arena, Map *tables, const Op *get) {
+  const Op *writer = find_writer(arena, get->results), *module = get;
+  if (!writer)
+    return true;
+  while (module->kind != OP_MODULE)
+    module = op_parent(module);
+  void **table = map_slot_of(arena, tables, module);
+  if (!*table) {
+    Map symbols = symbol_table(arena, module);
+    *table = arena_copy(arena, &symbols, sizeof symbols);
+  }
+  const Op *global = symbol_find(*table, attr_text(op_attr(get, "name")));
+  return !op_attr(global, "constant") ||
+         op_error(m, writer, "writes to @%s, which is constant", symbol_name(global));
+}
+
 bool verify_shapes(Module *m, const Op *root) {
   ShapeCheck check = {m};
+  Arena arena = arena_like(&m->arena);
+  Map tables = {0};
   bool ok = true;
   FOR_EACH_NESTED_OP (op, root)
-    ok &= check_op(&check, op);
+    ok &= check_op(&check, op) &&
+          (op->kind != OP_GET_GLOBAL || check_stays_constant(m, &arena, &tables, op));
+  arena_destroy(&arena);
   return ok;
 }
 

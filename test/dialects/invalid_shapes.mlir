@@ -264,3 +264,17 @@ func.func @unwritten_result(%a: memref<2xf32>, %b: memref<f32>) {
   }) {dimensions = dense<[0]> : tensor<1xi64>} : (memref<2xf32>, memref<f32>, memref<f32>) -> ()
   return
 }
+
+memref.global "private" constant @table : memref<16xi8> = dense<1>
+memref.global "private" @state : memref<16xi8> = dense<1>
+
+func.func @written_constant(%x: memref<4xf32>) {
+  %start = arith.constant 0 : index
+  %table = memref.get_global @table : memref<16xi8>
+  %state = memref.get_global @state : memref<16xi8>
+  "lmhlo.copy"(%table, %state) : (memref<16xi8>, memref<16xi8>) -> ()
+  %floats = memref.view %table[%start][] : memref<16xi8> to memref<4xf32>
+  // expected-error @+1 {{writes to @table, which is constant}}
+  "lmhlo.add"(%floats, %x, %floats) : (memref<4xf32>, memref<4xf32>, memref<4xf32>) -> ()
+  return
+}
