@@ -154,14 +154,28 @@ static bool has_symbol(const Index *index) {
   return false;
 }
 
+/* The first element of the scope's run, if that is verbatim. Otherwise it has no buffer. */
+static Address verbatim_run(const Gemm *g, const Scope *s, Value *value, const Point *point) {
+  Address address;
+  const Index *first;
+  int64_t bytes;
+  return trace_load(g->k, value, point, &address) && address.buffer->type->element == g->element &&
+                 address_is_run(g->k, address, s->lane, s->run, &first, &bytes) && bytes == 16
+             ? (Address){address.buffer, first}
+             : (Address){0};
+}
+
 Feed choose_feed(const Gemm *g, Operand operand, const Index *rows) {
   Reading reading = choose_reading(g, operand, rows);
   Scope *s = scope_create(g->k, NULL, reading.run);
   Place place = loader_place(g, s, operand, rows, reading);
   Address largest = largest_load(s, operand.value, place.point).address;
-  return (Feed){reading, largest.buffer && !lies_in_memory(operand.value),
+  return (Feed){reading,
+                largest.buffer && !lies_in_memory(operand.value),
                 (!largest.buffer || has_symbol(largest.offset)) + 2 * (place.bounds.count > 0),
-                reading.run * (int)element_bytes(raw_type(g, operand, rows)), largest.buffer};
+                reading.run * (int)element_bytes(raw_type(g, operand, rows)),
+                largest.buffer,
+                verbatim_run(g, s, operand.value, place.point).buffer};
 }
 
 /* How make() comes by its other loads. */
@@ -187,8 +201,19 @@ static bool take_load(Scope *s, Address address, Code *code) {
   return true;
 }
 
+static void define_address(const Gemm *g, const char *name, Operand operand, const Index *rows,
+                           Reading reading) {
+  Kernel *k = g->k;
+  Scope *s = scope_create(k, NULL, reading.run);
+  Address first =
+      verbatim_run(g, s, operand.value, loader_place(g, s, operand, rows, reading).point);
+  const char *offset = index_code(s, first.offset).text;
+  text_printf(&s->after, "return %s + (%s);\n", kernel_parameter(k, first.buffer, READ), offset);
+  scope_define(s, format(k->arena, "const Element *address(%s, Int batch, Int row, Int k)", name));
+}
+
 void define_feed(const Gemm *g, const char *name, Operand operand, const Index *rows,
-                 Reading reading) {
+                 Reading reading, bool is_direct) {
   Kernel *k = g->k;
   Feed feed = choose_feed(g, operand, rows);
   Scope *fetch = scope_create(k, NULL, reading.run), *prepare = scope_beside(fetch),
@@ -218,9 +243,13 @@ void define_feed(const Gemm *g, const char *name, Operand operand, const Index *
   kernel_printf(k,
                 "\n  struct %s {\n    static constexpr int RUN = %d;\n"
                 "    static constexpr bool TRANSPOSED = %s, IS_COMPUTED = %s, IS_GUARDED = %s;\n"
+                "    static constexpr bool IS_DIRECT = %s;\n"
                 "    using Fetched = Run<%s, RUN>;\n    struct Fixed {%s };\n  };\n",
                 name, reading.run, bool_text(reading.transposed), bool_text(feed.computes),
-                bool_text(sources.is_guarded), raw, text_string(&sources.members));
+                bool_text(sources.is_guarded), bool_text(is_direct), raw,
+                text_string(&sources.members));
+  if (is_direct)
+    define_address(g, name, operand, rows, reading);
   if (sources.is_guarded) {
     Scope *has = scope_create(k, NULL, 1);
     const char *inside = bounds_code(has, place.bounds);

@@ -23,9 +23,11 @@ typedef struct Feed {
   int index_registers; /* What finding a run takes, beyond a constant offset. */
   int fetch_bytes;     /* What a thread holds of a run that is on its way. */
   Value *buffer;       /* Where that comes from, or NULL. */
+  bool is_verbatim;    /* A run is 16 aligned bytes of that buffer, as they lie. */
 } Feed;
 
 Feed choose_feed(const Gemm *g, Operand operand, const Index *rows);
-/* Defines the struct `name` and its functions, as kernels/gemm_portable.hip describes them. */
+/* Defines the struct `name` and its functions, as kernels/gemm_portable.hip describes them.
+ * Only a verbatim feed can be direct. */
 void define_feed(const Gemm *g, const char *name, Operand operand, const Index *rows,
-                 Reading reading);
+                 Reading reading, bool is_direct);

@@ -19,11 +19,11 @@ bool lower_portable(Gemm *g, const Plan *plan) {
   kernel_printf(k, "  static constexpr bool OUTER = %s, GATHERS = %s, ONE_TILE = %s;\n",
                 bool_text(t->outer), bool_text(t->gathered_bytes), bool_text(one_tile));
   gemm_define_finish(g, t->out_run, false);
-  define_feed(g, "A", g->a, g->m, t->feeds[0].reading);
-  define_feed(g, "B0", g->b[0], g->n, t->feeds[1].reading);
-  if (g->products > 1)
-    define_feed(g, "B1", g->b[1], g->n, t->feeds[2].reading);
-  else
+  define_feed(g, "A", g->a, g->m, t->feeds[0].reading, feed_is_direct(g, plan, 0));
+  for (int i = 0; i < g->products; i++)
+    define_feed(g, format(k->arena, "B%d", i), g->b[i], g->n, t->feeds[1 + i].reading,
+                feed_is_direct(g, plan, 1 + i));
+  if (g->products == 1)
     kernel_printf(k, "  using B1 = B0;\n");
   return gemm_launch(g, plan,
                      (Launch){.function = "gemm_portable",

@@ -25,6 +25,14 @@ static inline int feed_rows(const Gemm *g, const Plan *plan, int side) {
   return side ? plan->bn / g->products : plan->bm;
 }
 
+/* Whether that feed is copied to shared memory without registers, as only NVIDIA's can be. A copy
+ * cannot turn a run, and it needs a stage that is not being read. */
+static inline bool feed_is_direct(const Gemm *g, const Plan *plan, int side) {
+  const Tiling *t = plan->context;
+  return target_is_nvidia(g->k->target) && plan->stages > 1 && t->feeds[side].is_verbatim &&
+         t->feeds[side].reading.transposed == t->outer;
+}
+
 /* The type in which a matrix instruction takes the operands, or NULL. */
 const Type *matrix_element(const Gemm *g);
 double estimate_portable(const Gemm *g, const Plan *plan);

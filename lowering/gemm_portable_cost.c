@@ -18,12 +18,15 @@ static double feed_cycles(const Gemm *g, const Plan *plan, int side) {
   Feed feed = t->feeds[side];
   double rows = feed_rows(g, plan, side), elements = rows * plan->bk;
   double raw = (double)feed.fetch_bytes / feed.reading.run, held = bytes_of(t->element);
-  bool turns_wide_runs = feed.reading.transposed != t->outer && feed.fetch_bytes >= 16;
+  /* As kernels/tile.hip has it in TURNED_TOGETHER. */
+  bool takes_half_lines =
+      feed.reading.transposed != t->outer && feed.fetch_bytes >= 16 && (t->outer || held != 2);
   double together = fmin((feed.reading.transposed ? rows : plan->bk) * raw,
-                         turns_wide_runs ? LINE_BYTES / 2.0 : LINE_BYTES);
-  return elements * ((g->a.window && !side ? 0.25 : 0.064) / feed.reading.run +
-                     1.37 * (raw + held) / LINE_BYTES + 1.17 * raw / together +
-                     (feed.computes || raw != held ? 0.023 : 0));
+                         takes_half_lines ? LINE_BYTES / 2.0 : LINE_BYTES);
+  double passing = feed_is_direct(g, plan, side) ? held : raw + held;
+  return elements *
+         ((g->a.window && !side ? 0.25 : 0.064) / feed.reading.run + 1.37 * passing / LINE_BYTES +
+          1.17 * raw / together + (feed.computes || raw != held ? 0.023 : 0));
 }
 
 /* Two costs that hide all but a share of each other. */

@@ -4,6 +4,7 @@
 //
 // Each arrow runs ahead of the next: a step's tiles travel to registers while the step before is
 // multiplied, and fragments are read a turn before they are multiplied, also across the barrier.
+// An operand that IS_DIRECT is instead copied from memory to its tile, during the step before.
 //
 // A Problem has what schedule.hip lists, and:
 //   Element, Sum                what is multiplied, and what is summed
@@ -20,16 +21,17 @@
 //   prepare(operand, batch, row)                      a Fixed: the loads that no k changes
 //   fetch(operand, batch, row, k, inside)             a Fetched: the largest load, or zeros
 //   make(operand, fixed, fetched, batch, row, k)      the Elements
+//   address(operand, batch, row, k)                   if it IS_DIRECT: where they lie
 // Unless an operand IS_COMPUTED, make() gives zeros for zeros.
 
 constexpr int GEMM_THREADS = 256;
 
 // One operand's way into its tiles, which have ROWS rows from `first_row`.
-template <class Problem, class Operand, int ROWS, bool WHOLE_ROWS> struct Feed {
+template <class Problem, class Operand, int ROWS, bool WHOLE_ROWS, bool TURNED> struct Feed {
   using T = typename Problem::Element;
   using Int = typename Problem::Int;
   using Shared = Choose<Problem::OUTER, TransposedTile<T, ROWS, Problem::BK>,
-                        SharedTile<T, ROWS, Problem::BK>>;
+                        SharedTile<T, ROWS, Problem::BK, TURNED>>;
 
   using Fetched = typename Operand::Fetched;
   using Share = Staged<Shared, Operand::TRANSPOSED, Operand::RUN, GEMM_THREADS, Fetched>;
@@ -57,20 +59,30 @@ template <class Problem, class Operand, int ROWS, bool WHOLE_ROWS> struct Feed {
         fixed[own] = p.prepare(Operand{}, batch, existing(Share::row_of(own)));
   }
 
+  DEVICE void copy(Shared &tile, Int first_k) const {
+    if constexpr (Operand::IS_DIRECT)
+      Share::copy_runs(tile, [&](T *to, int row, int k) {
+        start_copy(has(row, first_k + k), to,
+                   p.address(Operand{}, batch, first_row + row, first_k + k));
+      });
+  }
+
   DEVICE void fetch(Int first_k) {
-    staged.fetch([&](int row, int k, bool inside) {
-      return p.fetch(Operand{}, batch, first_row + row, first_k + k,
-                     inside & has(row, first_k + k));
-    });
+    if constexpr (!Operand::IS_DIRECT)
+      staged.fetch([&](int row, int k, bool inside) {
+        return p.fetch(Operand{}, batch, first_row + row, first_k + k,
+                       inside & has(row, first_k + k));
+      });
   }
 
   DEVICE void deposit(Shared &tile, Int first_k) const {
-    staged.deposit(tile, [&](const Fetched &fetched, int own, int row, int k) {
-      const bool inside = !Operand::IS_COMPUTED || has_k(first_k + k);
-      const auto run =
-          p.make(Operand{}, fixed[own], fetched, batch, existing(row), inside ? first_k + k : 0);
-      return inside ? run : Run<T, Operand::RUN>{};
-    });
+    if constexpr (!Operand::IS_DIRECT)
+      staged.deposit(tile, [&](const Fetched &fetched, int own, int row, int k) {
+        const bool inside = !Operand::IS_COMPUTED || has_k(first_k + k);
+        const auto run =
+            p.make(Operand{}, fixed[own], fetched, batch, existing(row), inside ? first_k + k : 0);
+        return inside ? run : Run<T, Operand::RUN>{};
+      });
   }
 };
 
@@ -88,9 +100,12 @@ template <class Problem> struct PortableGemm {
   static constexpr int DOWN = ROWS / HEIGHT, ACROSS = COLUMNS / 16;
   using F = Choose<Problem::OUTER, OuterFragment<T, HEIGHT>, Fragment<T, Sum>>;
   static constexpr int TURNS = BK / F::DEPTH;
+  static constexpr bool COPIES =
+      Problem::A::IS_DIRECT || Problem::B0::IS_DIRECT || Problem::B1::IS_DIRECT;
 
-  using FeedA = Feed<Problem, typename Problem::A, BM, Problem::WHOLE_ROWS>;
-  template <class B> using FeedB = Feed<Problem, B, BN, Problem::WHOLE_COLUMNS>;
+  using FeedA = Feed<Problem, typename Problem::A, BM, Problem::WHOLE_ROWS, Problem::A::TRANSPOSED>;
+  static constexpr bool TURNS_B = Problem::B0::TRANSPOSED || Problem::B1::TRANSPOSED;
+  template <class B> using FeedB = Feed<Problem, B, BN, Problem::WHOLE_COLUMNS, TURNS_B>;
 
   struct Stage {
     typename FeedA::Shared a;
@@ -129,9 +144,18 @@ template <class Problem> struct PortableGemm {
       b1.fetch(first_k(step));
   }
 
+  DEVICE void copy(Int step) const {
+    a.copy(stage_of(step).a, first_k(step));
+    b0.copy(stage_of(step).b[0], first_k(step));
+    if constexpr (PRODUCTS > 1)
+      b1.copy(stage_of(step).b[1], first_k(step));
+  }
+
   // With no branch round the stores, the compiler can spread them among the products. Those after
   // the last step are never read.
   DEVICE void refill(Int step) {
+    if (COPIES && step < tile.steps)
+      copy(step);
     Stage &stage = stage_of(step);
     const Int k = first_k(smaller(step, tile.steps - 1));
     a.deposit(stage.a, k);
@@ -175,6 +199,8 @@ template <class Problem> struct PortableGemm {
     start();
     ROLLED
     for (Int step = 0; step < tile.steps; step++) {
+      if constexpr (COPIES)
+        wait_for_copies();
       block_barrier();
       refill(step + STAGES - 1);
       if (STAGES == 1)

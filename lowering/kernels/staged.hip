@@ -18,9 +18,9 @@ struct Staged {
                                                                        : Tile::CHUNK;
   static constexpr int STACK = smaller(larger<int>(SHARE & -SHARE, 4 / sizeof(T)), TALLEST);
   static constexpr int STACKS = RUNS / STACK, OWN = ceil_divide(STACKS, THREADS);
-  // How many threads lie along a line before the next line starts. With more, the stores that turn
-  // wide runs would meet in a bank.
-  static constexpr int ACROSS = smaller(IN_LINE & -IN_LINE, TURNS &&IS_WIDE ? 4 : THREADS);
+  // How many threads lie along a line before the next line starts.
+  static constexpr int ACROSS =
+      smaller(IN_LINE & -IN_LINE, (TURNS && IS_WIDE) ? Tile::TURNED_TOGETHER : THREADS);
 
   Words<Fetched> held[OWN][STACK];
 
@@ -47,6 +47,18 @@ struct Staged {
       const Place more = place(i / STACK * THREADS, i % STACK);
       held[i / STACK][i % STACK] = bit_cast<Words<Fetched>>(
           load(first().row + more.row, first().k + more.k, exists(i / STACK)));
+    }
+  }
+
+  // The way that passes no register: `copy(to, row, k)` takes a run that need not turn.
+  template <class Copy> static DEVICE void copy_runs(Tile &tile, Copy copy) {
+    static_assert(!TURNS);
+    UNROLL
+    for (int own = 0; own < OWN; own++) {
+      const Place more = place(own * THREADS);
+      if (exists(own))
+        copy(tile.at(first().row, first().k, more.row, more.k), first().row + more.row,
+             first().k + more.k);
     }
   }
 

@@ -2,16 +2,20 @@
 
 // ROWS values of m or n, each with DEPTH values of k. It is cut into panels whose rows have 128
 // bytes, in eight chunks. The chunks of a row are permuted, so that neither fragments nor
-// transposing stores meet in a bank.
-template <class T, int TILE_ROWS, int TILE_DEPTH = 128 / sizeof(T)> struct SharedTile {
+// transposing stores meet in a bank. It is TURNED if those fill it.
+template <class T, int TILE_ROWS, int TILE_DEPTH = 128 / sizeof(T), bool TURNED = false>
+struct SharedTile {
   using Element = T;
   static constexpr int ROWS = TILE_ROWS, DEPTH = TILE_DEPTH, CHUNK = 16 / sizeof(T);
   static constexpr bool TRANSPOSED = false;
+  // How many neighbouring threads can each turn 16 bytes into it, and not meet in a bank.
+  static constexpr int TURNED_TOGETHER = TURNED && sizeof(T) == 2 ? 8 : 4;
   Bits128 chunks[DEPTH / CHUNK / 8][ROWS][8];
 
   static DEVICE u32 start(u32 row, u32 k) { return (k / CHUNK / 8 * ROWS + row) * 128; }
   static DEVICE u32 within(u32 row, u32 k) {
-    return k * sizeof(T) % 128 ^ ((row & 7) ^ (row >> 1 & 4) ^ (row >> 2 & 6)) * 16;
+    const u32 far = TURNED_TOGETHER > 4 ? row >> 5 & 1 : 0;
+    return k * sizeof(T) % 128 ^ ((row & 7) ^ (row >> 1 & 4) ^ (row >> 2 & 6) ^ far) * 16;
   }
 
   // A place may have a constant second part, which shares no bit with the first. Kept apart, the
@@ -28,6 +32,7 @@ template <class T, int TILE_ROWS, int TILE_DEPTH> struct TransposedTile {
   using Element = T;
   static constexpr int ROWS = TILE_ROWS, DEPTH = TILE_DEPTH, CHUNK = 16 / sizeof(T);
   static constexpr bool TRANSPOSED = true;
+  static constexpr int TURNED_TOGETHER = 4;
   Bits128 chunks[DEPTH * (ROWS / CHUNK + 1) + DEPTH / 4];
 
   static DEVICE u32 start(u32 row, u32 k) { return k * (ROWS + CHUNK) + k / 8 * 2 * CHUNK + row; }

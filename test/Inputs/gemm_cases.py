@@ -1,6 +1,6 @@
 """Prints a function of independent gemms, for gpu-run --verify.
 
-gemm_cases.py edges|forms|types|instructions|tiles|tilings|wide_floats
+gemm_cases.py edges|forms|types|instructions|tiles|tilings|wide_floats|direct
 gemm_cases.py thin|splits|computed [SCALE]
 gemm_cases.py random SEED COUNT
 """
@@ -198,6 +198,15 @@ def wide_floats(f):
     for i, layout in enumerate(LAYOUTS):
         for element in ("f32", "f64"):
             f.gemm(2040 + i % 2, 2040 + i // 2, 520 + i % 2, layout, element, bias=i == 0)
+
+
+def direct(f):
+    """Operands that NVIDIA copies straight to shared memory, with every edge cut short."""
+    outs = {"f16": "f16", "bf16": "f32", "i8": "i32", "f32": "f32", "f64": "f64"}
+    for element, out in outs.items():
+        for i, layout in enumerate(LAYOUTS):
+            sizes, batch = (272, 400, 1200 - 16 * i), [(), (3,)][i % 2]
+            f.gemm(*sizes, layout, element, batch, out, tuning=portable(128, 128, 1 + i // 2))
 
 
 def seeded(f, seed, count):

@@ -48,6 +48,7 @@ DEVICE void block_barrier() {
 DEVICE void keep_order() { __builtin_amdgcn_sched_barrier(0); }
 
 DEVICE void follow_earlier_launch() {} // No launch starts early.
+DEVICE void wait_for_copies() {}       // All operands pass through registers.
 
 // An address from a table. Knowing that it is global lets the compiler use the faster accesses.
 template <class T> DEVICE T *global_pointer(i64 address) {

@@ -66,6 +66,17 @@ DEVICE void store_global(void *to, Bits128 bits) {
                : "memory");
 }
 
+// Starts to copy 16 bytes into shared memory, or zeros unless `inside`.
+DEVICE void start_copy(bool inside, void *to, const void *from) {
+  asm volatile(
+      "cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(u32(__cvta_generic_to_shared(to))),
+      "l"(__cvta_generic_to_global(from)), "r"(inside ? 16 : 0)
+      : "memory");
+}
+
+// For this thread's own. Others see them after a barrier.
+DEVICE void wait_for_copies() { asm volatile("cp.async.wait_all;" ::: "memory"); }
+
 // The word of lane `lane_index() ^ mask`. The whole wave calls this.
 DEVICE u32 exchange_word(u32 word, int mask) { return __shfl_xor_sync(~0u, word, mask); }
 DEVICE u32 word_of_lane(u32 word, int lane) { return __shfl_sync(~0u, word, lane); }

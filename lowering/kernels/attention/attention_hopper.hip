@@ -326,7 +326,7 @@ template <class Problem, class Base = HopperAttention<Problem>> struct Attention
       query_ring.release(query_slot);
     rewrite_scores();
     Rows::mask(p, tile, 16 * warp, key, scores);
-    softmax.exponentiate(scores);
+    softmax.exponentiate(scores, [] {});
     if (!Problem::WEIGHS || key != NO_KEY)
       softmax.weigh(p, tile, 16 * warp, key, scores);
     // The additions are free only between the exponentials.

@@ -39,8 +39,8 @@ template <class Problem> struct PortableAttention {
 
   using Panel = SharedTile<T, BM>;
   using QueryTile = SharedTile<T, BM, CHUNK>;
-  using KeyTile = SharedTile<T, BN, CHUNK>;
-  using ValueTile = SharedTile<T, Problem::COLUMNS>;
+  using KeyTile = SharedTile<T, BN, CHUNK, Keys::ALONG_KEYS>;
+  using ValueTile = SharedTile<T, Problem::COLUMNS, BN, !Values::ALONG_KEYS>;
   static constexpr int PIECE_BYTES =
       larger(sizeof(KeyTile) + !HOLDS_QUERIES * sizeof(QueryTile), sizeof(ValueTile));
   static_assert(BN == Panel::DEPTH &&
@@ -191,10 +191,8 @@ template <class Problem> struct PortableAttention {
     if constexpr (Problem::REWRITES)
       Rows::rewrite(p, tile, row, key, scores[slab], [](int) { return Nothing{}; });
     Rows::mask(p, tile, row, key, scores[slab]);
-    softmax[slab].exponentiate(scores[slab]);
+    softmax[slab].exponentiate(scores[slab], [&] { softmax[slab].rescale(sums[slab]); });
     softmax[slab].weigh(p, tile, row, key, scores[slab]);
-    if (softmax[slab].moved)
-      softmax[slab].rescale(sums[slab]);
     UNROLL
     for (int i = 0; !CHAINS && i < Rows::SCORES; i += 4)
       store<4 * sizeof(T)>(

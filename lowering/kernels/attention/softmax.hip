@@ -99,8 +99,9 @@ template <class Problem, class Layout> struct Softmax {
     }
   }
 
-  // Turns scores into probabilities that are not yet normalised.
-  DEVICE void exponentiate(float (&s)[SCORES]) {
+  // Turns scores into probabilities that are not yet normalised. Sums that can be rescaled at once
+  // should be in `on_move()`: a second branch would keep the exponentials apart from P V.
+  template <class OnMove> DEVICE void exponentiate(float (&s)[SCORES], OnMove on_move) {
     // Two chains for each row hide the latency of one.
     float tops[ROWS][2], offsets[ROWS];
     UNROLL
@@ -132,6 +133,7 @@ template <class Problem, class Layout> struct Softmax {
         for (int i = 0; i < SCORES; i++)
           s[i] -= totals[Layout::slot(i)].max, offsets[Layout::slot(i)] = 0;
       }
+      on_move();
     }
     UNROLL
     for (int i = 0; i < SCORES; i++) {

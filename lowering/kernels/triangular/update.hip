@@ -36,7 +36,8 @@ template <class Problem> struct TriangleScheduler {
 
 template <class T, class Matrix, bool CONJUGATES, bool NEGATES> struct UpdateOperand {
   static constexpr int RUN = Matrix::RUN;
-  static constexpr bool TRANSPOSED = Matrix::BY_COLUMNS, IS_GUARDED = false, IS_COMPUTED = false;
+  static constexpr bool TRANSPOSED = Matrix::BY_COLUMNS, IS_GUARDED = false, IS_COMPUTED = false,
+                        IS_DIRECT = false;
   using Fetched = Run<T, RUN>;
   using Fixed = Nothing;
 
