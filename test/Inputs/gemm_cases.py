@@ -161,7 +161,8 @@ def tilings(f):
     for i, tile in enumerate(shapes):
         for j, (element, out) in enumerate(outs.items()):
             sizes = (272, 400, 1200) if (i + i // 4) % 2 == 0 else (271, 403, 1205)
-            f.gemm(*sizes, LAYOUTS[(i // 2 + j) % 4], element, out=out, tuning=portable(*tile))
+            if (element, tile) != ("f64", (128, 128)):  # CDNA lacks the registers for it.
+                f.gemm(*sizes, LAYOUTS[(i // 2 + j) % 4], element, out=out, tuning=portable(*tile))
 
 
 def computed(f, scale=1):
