@@ -235,8 +235,9 @@ ALSO(hipEventDestroy, cuModuleUnload);
 static char code[256];
 
 int nvrtcVersion(int *major, int *minor) {
+  const char *given = getenv("RTC_MINOR");
   *major = 12;
-  *minor = getenv("RTC_MINOR") ? atoi(getenv("RTC_MINOR")) : 8;
+  *minor = given ? atoi(given) : 8;
   return 0;
 }
 
