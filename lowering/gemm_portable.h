@@ -26,11 +26,12 @@ static inline int feed_rows(const Gemm *g, const Plan *plan, int side) {
 }
 
 /* Whether that feed is copied to shared memory without registers, as only NVIDIA's can be. A copy
- * cannot turn a run, and it needs a stage that is not being read. */
+ * cannot turn a run, and it needs a stage that is not being read. Outer products are slower with
+ * it. */
 static inline bool feed_is_direct(const Gemm *g, const Plan *plan, int side) {
   const Tiling *t = plan->context;
-  return target_is_nvidia(g->k->target) && plan->stages > 1 && t->feeds[side].is_verbatim &&
-         t->feeds[side].reading.transposed == t->outer;
+  return target_is_nvidia(g->k->target) && plan->stages > 1 && !t->outer &&
+         t->feeds[side].is_verbatim && !t->feeds[side].reading.transposed;
 }
 
 /* The type in which a matrix instruction takes the operands, or NULL. */

@@ -203,7 +203,7 @@ def wide_floats(f):
 
 def direct(f):
     """Operands that NVIDIA copies straight to shared memory, with every edge cut short."""
-    outs = {"f16": "f16", "bf16": "f32", "i8": "i32", "f32": "f32", "f64": "f64"}
+    outs = {"f16": "f16", "bf16": "f32", "i8": "i32", "f64": "f64"}
     for element, out in outs.items():
         for i, layout in enumerate(LAYOUTS):
             sizes, batch = (272, 400, 1200 - 16 * i), [(), (3,)][i % 2]
