@@ -3,8 +3,6 @@
 
 constexpr int HOPPER_SHARED_BYTES = 227 * 1024;
 
-DEVICE u32 shared_address(const void *p) { return (u32)__cvta_generic_to_shared(p); }
-
 // Warps and clusters.
 
 // True in one lane of a converged warp, always the same one.

@@ -19,7 +19,7 @@ DEVICE Run<u32, 4> load_matrices(const void *chunk) {
   Run<u32, 4> words;
   asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
                : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])
-               : "r"(u32(__cvta_generic_to_shared(chunk)))
+               : "r"(shared_address(chunk))
                : "memory");
   return words;
 }

@@ -23,6 +23,8 @@ template <int RUN> DEVICE int block_in_runs() { return block_index(); } // All s
 // The copy engine's swizzle repeats every 1024 bytes.
 extern __shared__ __align__(1024) unsigned char dynamic_shared[];
 
+DEVICE u32 shared_address(const void *p) { return (u32)__cvta_generic_to_shared(p); }
+
 DEVICE void block_barrier() { __syncthreads(); }
 DEVICE void keep_order() {} // ptxas minds the registers.
 
@@ -68,10 +70,9 @@ DEVICE void store_global(void *to, Bits128 bits) {
 
 // Starts to copy 16 bytes into shared memory, or zeros unless `inside`.
 DEVICE void start_copy(bool inside, void *to, const void *from) {
-  asm volatile(
-      "cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(u32(__cvta_generic_to_shared(to))),
-      "l"(__cvta_generic_to_global(from)), "r"(inside ? 16 : 0)
-      : "memory");
+  asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(shared_address(to)),
+               "l"(__cvta_generic_to_global(from)), "r"(inside ? 16 : 0)
+               : "memory");
 }
 
 // For this thread's own. Others see them after a barrier.
