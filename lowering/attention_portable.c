@@ -26,7 +26,7 @@ static int longest_run(const Flash *f, AttentionTensor tensor, int axis) {
       (int)index_alignment(kernel_shape(f->k, value)->at[axis], 16 / element_bytes(f->element));
   for (; run > 1; run /= 2) {
     Scope *s = scope_create(f->k, NULL, run);
-    if (loads_a_run(s, value, loader_point(f, s, tensor, axis)))
+    if (loaded_run(s, value, loader_point(f, s, tensor, axis)).first.buffer)
       break;
   }
   return run;

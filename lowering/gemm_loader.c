@@ -154,28 +154,18 @@ static bool has_symbol(const Index *index) {
   return false;
 }
 
-/* The first element of the scope's run, if that is verbatim. Otherwise it has no buffer. */
-static Address verbatim_run(const Gemm *g, const Scope *s, Value *value, const Point *point) {
-  Address address;
-  const Index *first;
-  int64_t bytes;
-  return trace_load(g->k, value, point, &address) && address.buffer->type->element == g->element &&
-                 address_is_run(g->k, address, s->lane, s->run, &first, &bytes) && bytes == 16
-             ? (Address){address.buffer, first}
-             : (Address){0};
-}
-
 Feed choose_feed(const Gemm *g, Operand operand, const Index *rows) {
   Reading reading = choose_reading(g, operand, rows);
   Scope *s = scope_create(g->k, NULL, reading.run);
   Place place = loader_place(g, s, operand, rows, reading);
   Address largest = largest_load(s, operand.value, place.point).address;
+  LoadedRun run = loaded_run(s, operand.value, place.point);
   return (Feed){reading,
                 largest.buffer && !lies_in_memory(operand.value),
                 (!largest.buffer || has_symbol(largest.offset)) + 2 * (place.bounds.count > 0),
                 reading.run * (int)element_bytes(raw_type(g, operand, rows)),
                 largest.buffer,
-                verbatim_run(g, s, operand.value, place.point).buffer};
+                run.access_bytes == 16 && run.first.buffer->type->element == g->element};
 }
 
 /* How make() comes by its other loads. */
@@ -206,7 +196,7 @@ static void define_address(const Gemm *g, const char *name, Operand operand, con
   Kernel *k = g->k;
   Scope *s = scope_create(k, NULL, reading.run);
   Address first =
-      verbatim_run(g, s, operand.value, loader_place(g, s, operand, rows, reading).point);
+      loaded_run(s, operand.value, loader_place(g, s, operand, rows, reading).point).first;
   const char *offset = index_code(s, first.offset).text;
   text_printf(&s->after, "return %s + (%s);\n", kernel_parameter(k, first.buffer, READ), offset);
   scope_define(s, format(k->arena, "const Element *address(%s, Int batch, Int row, Int k)", name));

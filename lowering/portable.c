@@ -23,12 +23,13 @@ double product_rate(const Target *target, const Type *element, bool plain) {
              : of_halves[target->family] * 2 / (double)bytes;
 }
 
-bool loads_a_run(Scope *s, Value *value, const Point *point) {
-  Address address;
-  const Index *first;
-  int64_t bytes;
-  return trace_load(s->k, value, point, &address) &&
-         address_is_run(s->k, address, s->lane, s->run, &first, &bytes);
+LoadedRun loaded_run(const Scope *s, Value *value, const Point *point) {
+  LoadedRun run = {0};
+  return trace_load(s->k, value, point, &run.first) &&
+                 address_is_run(s->k, run.first, s->lane, s->run, &run.first.offset,
+                                &run.access_bytes)
+             ? run
+             : (LoadedRun){0};
 }
 
 void guard_loader(Scope *s, bool only_loads) {
