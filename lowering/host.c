@@ -104,29 +104,6 @@ Value *host_if_running(Kernel *k, Value *count) {
                               : host_select(k, in_variant, none, count);
 }
 
-static Value *allocate(Kernel *k, const Type *type, Values sizes) {
-  const Attr *segments = attr_dense_array(k->m, 32, INTS((int64_t)sizes.count, 0));
-  return build_value(&k->host, OP_ALLOC, sizes, type,
-                     DICTIONARY(k->m, {"operandSegmentSizes", segments}));
-}
-
-/* Launches run one after the other, so requests of a fixed size are views of one buffer, which
- * grows to hold the largest. */
-Value *host_scratch(Kernel *k, Value *count, const Type *element, int field) {
-  Module *m = k->m;
-  int64_t length;
-  if (!constant_integer(count, &length))
-    return allocate(k, type_memref(m, INTS(DYNAMIC), element), VALUES(host_if_running(k, count)));
-  int64_t bytes = saturating_multiply(length, element_bytes(element));
-  const Type *room = type_memref(m, INTS(bytes), type_integer(m, 8));
-  void **slot = map_slot_of(&m->arena, &k->lowering->scratch, attr_i64(m, field));
-  Value *shared = *slot = *slot ? *slot : allocate(k, room, NO_VALUES);
-  if (shared->type->shape.at[0] < bytes)
-    shared->type = room;
-  return build_value(&k->host, OP_MEMREF_VIEW, VALUES(shared, host_constant(k, 0)),
-                     type_memref(m, INTS(length), element), NULL);
-}
-
 Value *host_zeroed_words(Kernel *k) {
   Module *m = k->m;
   Lowering *lowering = k->lowering;
@@ -141,11 +118,10 @@ Value *host_zeroed_words(Kernel *k) {
                         {"initial_value", zeros}));
     lowering->zeroed_words = attr_symbol(m, name);
   }
-  void **slot = map_slot_of(&m->arena, &lowering->scratch, lowering->zeroed_words);
-  if (!*slot)
-    *slot = build_value(&k->host, OP_GET_GLOBAL, NO_VALUES, type,
-                        DICTIONARY(m, {"name", lowering->zeroed_words}));
-  return *slot;
+  if (!lowering->zeroed_buffer)
+    lowering->zeroed_buffer = build_value(&k->host, OP_GET_GLOBAL, NO_VALUES, type,
+                                          DICTIONARY(m, {"name", lowering->zeroed_words}));
+  return lowering->zeroed_buffer;
 }
 
 static Value *host_compare(Kernel *k, Predicate predicate, Value *lhs, int64_t rhs) {

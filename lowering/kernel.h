@@ -4,6 +4,7 @@
 #include "dialects/sizes.h"
 #include "index.h"
 #include "ir/lowered.h"
+#include "scratch.h"
 
 /* What the kernels of one module share. */
 typedef struct Lowering {
@@ -18,9 +19,9 @@ typedef struct Lowering {
   /* Of the function at hand. */
   Op *function;
   Sizes *sizes;
+  Scratch *scratch;
   Map constants, symbol_values;
-  Value *processors;
-  Map scratch; /* Buffers of partial results, which the fusions share. */
+  Value *processors, *zeroed_buffer;
   int step;
 
   /* Of the fusion at hand. */

@@ -71,6 +71,7 @@ static bool lower_fusion(Lowering *lowering, Op *fusion) {
     count++, groups += op->kind == OP_DOT_GENERAL;
   if (count > MOST_FUSED_OPS * MAX(groups, 1))
     return op_error(lowering->m, fusion, "holds more than the limit of %d ops", MOST_FUSED_OPS);
+  scratch_enter(lowering->scratch, fusion);
   Arena arena = arena_like(&lowering->m->arena);
   bool ok = !has_work(fusion) || lower_kernels(lowering, &arena, fusion);
   arena_destroy(&arena);
@@ -156,6 +157,7 @@ static bool lower_function(Lowering *lowering, Op *function, const bool *tuned) 
                          lowering->zeroed_words,
                          function,
                          sizes_create(m, function)};
+  lowering->scratch = scratch_create(m, function);
   bool ok = lowering->sizes;
   FOR_EACH_OP (op, op_body(function))
     if (ok && op->kind == OP_FUSION && tuned) {
@@ -166,6 +168,7 @@ static bool lower_function(Lowering *lowering, Op *function, const bool *tuned) 
     }
   if (lowering->sizes)
     sizes_destroy(lowering->sizes);
+  scratch_place(lowering->scratch);
   return ok && finish_function(m, function);
 }
 

@@ -1,12 +1,7 @@
 /* Packs buffers with known lifetimes into as few bytes as it can find. */
 #pragma once
 
-#include "support/number.h"
-
-typedef struct Lifetime {
-  int first, last; /* Times, both included. */
-  int64_t bytes, offset;
-} Lifetime;
+#include "dialects/lifetimes.h"
 
 /* Sets each offset to a sum of others' sizes, so that buffers alive together are apart, and returns
  * the total. The list is in order of `first`. Saturates. */

@@ -6,14 +6,11 @@
  *          %a = memref.view %w[0]
  *          %b = memref.view %w[256]
  */
-#include "ir/buffer.h"
 #include "packing.h"
 #include "passes/pass.h"
 #include "strides.h"
 
 #include <stdlib.h>
-
-enum { ALIGNMENT = 256 };
 
 typedef struct Temporary {
   Op *alloc;
@@ -21,63 +18,6 @@ typedef struct Temporary {
 } Temporary;
 
 typedef LIST(Temporary) Temporaries;
-
-static bool gives_memref(const Op *op) {
-  for (int i = 0; i < op->result_count; i++)
-    if (op->results[i].type->kind == TYPE_MEMREF)
-      return true;
-  return false;
-}
-
-/* Follows the buffer through its views. False if it may outlive the uses that the IR shows,
- * or if a view of symbolic size would seem to reach its neighbours in the workspace. */
-static bool find_lifetime(Arena *arena, ValueList *views, Op *alloc, Lifetime *life) {
-  *life = (Lifetime){INT32_MAX, 0};
-  views->count = 0;
-  PUSH(arena, *views, alloc->results);
-  for (size_t i = 0; i < views->count; i++)
-    FOR_EACH_USE (use, views->at[i]) {
-      Op *user = use->user;
-      if (op_has(user, VIEW)) {
-        if (type_is_static(alloc->results->type) && !buffer_footprint(user->results).exact)
-          return false;
-        PUSH(arena, *views, user->results);
-      } else if (user->foreign || op_has(user, TERMINATOR) || gives_memref(user) ||
-                 (user->kind == OP_DEALLOC && (i || user->block != alloc->block)) ||
-                 (op_has(user, EFFECTS) && user->result_count)) {
-        return false;
-      } else if (user->kind != OP_DEALLOC && user->kind != OP_MEMREF_DIM) {
-        int time = op_within(user, alloc->block)->number;
-        *life = (Lifetime){MIN(life->first, time), MAX(life->last, time)};
-      }
-    }
-  life->first = MIN(life->first, life->last);
-  return true;
-}
-
-typedef struct Loop {
-  int begin, end;
-  const struct Loop *outer;
-} Loop;
-
-/* For each op's number, the innermost loop around it, or NULL. */
-static const Loop **find_loops(Arena *arena, const Block *body) {
-  const Loop **loops = NEW(arena, const Loop *, body->last->number + 1), *open = NULL;
-  FOR_EACH_OP (op, body) {
-    if (op->kind == OP_BEGIN && marker_loops(op))
-      open = arena_copy(arena, &(Loop){op->number, marker_partner(op)->number, open}, sizeof(Loop));
-    loops[op->number] = open;
-    if (open && open->end == op->number)
-      open = open->outer;
-  }
-  return loops;
-}
-
-/* What a loop finds in a buffer must be there in every round. */
-static void outlast_loops(const Loop *const *loops, Lifetime *life) {
-  for (const Loop *loop = loops[life->last]; loop && loop->begin >= life->first; loop = loop->outer)
-    life->last = loop->end;
-}
 
 static void erase_deallocs(Value *buffer) {
   for (Use *use = buffer->uses, *next; use; use = next) {
@@ -129,23 +69,18 @@ static void replace_by_view(Module *m, Op *alloc, Value *workspace, int64_t offs
 }
 
 static bool plan_workspace(Module *m, Arena *arena, Op *function, Temporaries list) {
-  /* A lone buffer of bytes is a workspace already. */
-  if (!list.count ||
-      (list.count == 1 && list.at->alloc->results->type->element == type_integer(m, 8) &&
-       op_attr(list.at->alloc, "alignment")))
+  if (!list.count || (list.count == 1 && is_workspace(list.at->alloc)))
     return true;
   qsort(list.at, list.count, sizeof *list.at, compare_firsts);
   Lifetime *lives = NEW(arena, Lifetime, list.count);
   for (size_t i = 0; i < list.count; i++) {
     lives[i] = list.at[i].life;
-    lives[i].bytes = round_up(MIN(lives[i].bytes, 2 * MAX_ELEMENTS), ALIGNMENT);
+    lives[i].bytes = round_up(MIN(lives[i].bytes, 2 * MAX_ELEMENTS), WORKSPACE_ALIGNMENT);
   }
   int64_t total = pack_lifetimes(arena, lives, list.count);
   if (total > MAX_ELEMENTS)
     return op_error(m, function, "needs a workspace of more than 2^58 bytes");
-  Builder b = {m, op_body(function), op_body(function)->first, function->origin};
-  Value *workspace = build_alloc(&b, type_memref(m, INTS(total), type_integer(m, 8)), NO_VALUES);
-  op_set_attr(m, workspace->op, "alignment", attr_i64(m, ALIGNMENT));
+  Value *workspace = build_workspace(m, function, total);
   for (size_t i = 0; i < list.count; i++)
     replace_by_view(m, list.at[i].alloc, workspace, lives[i].offset);
   return true;
@@ -201,14 +136,11 @@ static bool run(Module *m, Op *function, const Step *step) {
     return true;
   Arena arena = arena_like(&m->arena);
   Temporaries in_workspace = {0}, apart = {0};
-  ValueList views = {0};
-  number_ops(op_body(function));
-  const Loop **loops = find_loops(&arena, op_body(function));
+  Timeline timeline = timeline_create(&arena, op_body(function));
   FOR_EACH_OP (op, op_body(function)) {
     Temporary temporary = {op};
-    if (op->kind != OP_ALLOC || !find_lifetime(&arena, &views, op, &temporary.life))
+    if (op->kind != OP_ALLOC || !find_lifetime(&timeline, op->results, &temporary.life))
       continue;
-    outlast_loops(loops, &temporary.life);
     temporary.life.bytes = static_bytes(op);
     Temporaries *list = temporary.life.bytes < 0 ? &apart : &in_workspace;
     PUSH(&arena, *list, temporary);

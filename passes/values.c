@@ -58,13 +58,6 @@ double estimated_bytes(const Value *value) {
   return estimated_elements(value) * (double)element_bytes(type_element(value->type));
 }
 
-int number_ops(Block *block) {
-  int count = 0;
-  FOR_EACH_OP (op, block)
-    op->number = ++count;
-  return count;
-}
-
 bool op_is_dead(const Op *op) {
   return !op_is_used(op) && (op->kind == OP_TO_TENSOR || op->kind == OP_ALLOC || op_is_pure(op));
 }

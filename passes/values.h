@@ -32,13 +32,6 @@ bool use_is_matrix(const Use *use);
 /* Is no plain value op, load or store, so that nothing moves across it. */
 bool op_is_barrier(const Op *op);
 
-/* The op of `body` that is or holds `op`. */
-static inline Op *op_within(Op *op, const Block *body) {
-  while (op->block != body)
-    op = op_parent(op);
-  return op;
-}
-
 static inline bool values_contain(ValueList list, const Value *value) {
   for (size_t i = 0; i < list.count; i++)
     if (list.at[i] == value)
@@ -51,8 +44,6 @@ double estimated_size(int64_t size);
 double estimated_elements(const Value *value);
 double estimated_bytes(const Value *value);
 
-/* Numbers the block's ops from 1, and returns how many there are. */
-int number_ops(Block *block);
 /* Whether the op has no effect and no use. */
 bool op_is_dead(const Op *op);
 void erase_dead_ops(Block *block);

@@ -165,6 +165,14 @@ static inline const Attr *op_attr(const Op *op, const char *name) {
   return dictionary_get(op->attrs, name);
 }
 static inline Op *op_parent(const Op *op) { return op->block ? op->block->region->op : NULL; }
+/* The op of `body` that is or holds `op`. */
+static inline Op *op_within(Op *op, const Block *body) {
+  while (op->block != body)
+    op = op_parent(op);
+  return op;
+}
+/* Numbers the block's ops from 1, and returns how many there are. */
+int number_ops(Block *block);
 /* The first block of the first region. */
 static inline Block *op_body(const Op *op) { return op->regions[0].first; }
 static inline Block *value_block(const Value *value) {

@@ -25,6 +25,13 @@ static Op *first_op_from(const Region *region, const Block *block) {
   }
 }
 
+int number_ops(Block *block) {
+  int count = 0;
+  FOR_EACH_OP (op, block)
+    op->number = ++count;
+  return count;
+}
+
 Op *op_next_within(const Op *op, const Op *root) {
   Op *next = op->region_count ? first_op_from(op->regions, op->regions->first) : NULL;
   for (; !next && op != root; op = op_parent(op))

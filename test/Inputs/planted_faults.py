@@ -44,7 +44,7 @@ GEMM, REDUCTIONS = "lowering/gemm_edges_gfx942.test", "lowering/reductions.test"
 INDEXING, MOVEMENT = "indexing/kernels.test", "lowering/movement.test"
 HALO, ATTENTION = "lowering/convolution_kernels.test", "lowering/attention_edges.test"
 RACES, BUFFERS = "runtime/races.test", "differential/buffers.test"
-SIMPLIFY = "passes/simplify_keeps_bits.test"
+SIMPLIFY, SCRATCH = "passes/simplify_keeps_bits.test", "lowering/scratch.mlir"
 FAULTS = [
     barrier("gemm_step", "gemm_portable", "step < tile.steps; step++) {", GEMM),
     barrier("gemm_gather", "gemm_portable", "Gathered &gathered =", f"{RACES} {GEMM}"),
@@ -127,6 +127,12 @@ FAULTS = [
         "other->buffer->last < item",
         "other->buffer->last <= item",
         "passes/plan_memory.mlir",
+    ),
+    Fault(
+        "scratch_edge", "lowering/scratch.c", "life->first <= time", "life->first < time", SCRATCH
+    ),
+    Fault(
+        "part_taken_for_all", "lib/dialects/lifetimes.c", " && stored.end == all.end", "", SCRATCH
     ),
     in_pass(
         "overlap_missed",

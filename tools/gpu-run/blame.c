@@ -14,7 +14,7 @@ typedef struct Replay {
   size_t next_touch; /* The first that has not been compared. */
 } Replay;
 
-/* Lowering keeps the allocations and globals that it finds. */
+/* Lowering keeps the allocations and globals that it finds, but may lengthen the workspace. */
 static void pair_roots(Replay *r) {
   Arena *arena = r->run->arena;
   r->twins = NEW(arena, char *, r->frame.roots.count);
@@ -24,7 +24,7 @@ static void pair_roots(Replay *r) {
     const View *view = copy ? frame_view(&r->frame, copy) : NULL;
     if (i < frame_argument_count(&r->frame))
       r->twins[i] = r->got.host[i];
-    else if (view && r->frame.roots.at[view->root].bytes == root->bytes)
+    else if (view && r->frame.roots.at[view->root].bytes <= root->bytes)
       r->twins[view->root] = r->got.host[i];
   }
 }
