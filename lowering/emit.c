@@ -46,8 +46,15 @@ bool trace_load(Kernel *k, Value *value, const Point *point, Address *address) {
   return true;
 }
 
+static bool always_gathers(const Op *op) {
+  bool always = op_gathers(op);
+  for (int i = 0; always && i < type_rank(operand_type(op, 0)); i++)
+    always = !gather_allows_empty(op, i);
+  return always;
+}
+
 static const Value *before_moves_and_gathers(const Value *value) {
-  while (value->op && (only_moves(value->op) || op_gathers(value->op)))
+  while (value->op && (only_moves(value->op) || always_gathers(value->op)))
     value = op_operand(value->op, 0);
   return value;
 }
@@ -192,14 +199,27 @@ static Code emit_pad(Scope *s, const Op *op, const Point *point, bool as_bits) {
                           inside.varies || piece.varies || fill.varies});
 }
 
+static Code or_zero(Scope *s, const char *type, Code code) {
+  const char *text = format(s->k->arena, "%s ? %s : %s{}", s->guard.text, code.text, type);
+  return scope_let(s, type, "v", (Code){text, code.varies || s->guard.varies});
+}
+
 /* Whoever intercepts loads or products would move them to where their indices have not been read.
  */
 static Code emit_gather(Scope *s, const Op *op, const Point *point, bool as_bits) {
   point = sliced_point(s, op, point);
   Scope outside = *s;
   s->intercept = NULL, s->product = NULL;
+  const Point *shape = kernel_shape(s->k, op_operand(op, 0));
+  for (int i = 0; i < (int)shape->rank; i++)
+    if (gather_allows_empty(op, i))
+      s->guard =
+          scope_let(s, "bool", "inside", both(s, s->guard, "0 < ", index_code(s, shape->at[i])));
   Code code = (as_bits ? emit_bits : emit_value)(s, op_operand(op, 0), point);
-  s->intercept = outside.intercept, s->product = outside.product;
+  if (s->guard.text != outside.guard.text)
+    code =
+        or_zero(s, (as_bits ? stored_type : computed_type)(s->k, op->results->type->element), code);
+  s->intercept = outside.intercept, s->product = outside.product, s->guard = outside.guard;
   return code;
 }
 
@@ -265,7 +285,7 @@ static bool has_given_bits(const Value *value, bool through_concatenate) {
   bool joins = op && op->kind == OP_CONCATENATE;
   for (int i = 0; joins && through_concatenate && i < op->operand_count; i++)
     joins = has_given_bits(op_operand(op, i), false);
-  if (op && op->kind == OP_PAD)
+  if (op && (op->kind == OP_PAD || op_gathers(op)))
     return !through_concatenate || has_given_bits(op_operand(op, 0), false);
   return joins || (op && (op->kind == OP_TO_TENSOR || op->kind == OP_BITCAST_CONVERT));
 }

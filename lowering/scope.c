@@ -94,10 +94,11 @@ static Code quotient_code(Scope *s, const Atom *atom) {
           ? "u64"
           : "u32";
   int64_t constant;
-  const char *text = format(s->k->arena, "%s(%s) / %s", type, numerator.text,
-                            index_is_constant(atom->bound, &constant)
-                                ? divisor.text
-                                : format(s->k->arena, "%s(%s)", type, divisor.text));
+  /* A guard may be false because a size is 0. */
+  if (!index_is_constant(atom->bound, &constant))
+    divisor.text =
+        format(s->k->arena, s->guard.text ? "larger<%s>(%s, 1)" : "%s(%s)", type, divisor.text);
+  const char *text = format(s->k->arena, "%s(%s) / %s", type, numerator.text, divisor.text);
   return scope_remember(
       s, atom, NULL,
       scope_let(s, atom->highest > INT32_MAX ? "i64" : "int", "q", (Code){text, numerator.varies}));

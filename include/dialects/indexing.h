@@ -36,6 +36,9 @@ typedef struct Slicing {
 } Slicing;
 
 Slicing slicing_of(const Op *op);
+/* Whether a dynamic_gather drops this dimension of its operand with a slice size that is not the
+ * constant 1. The dimension may then be empty, and if so the result is zeros. */
+bool gather_allows_empty(const Op *op, int dimension);
 
 /* Along one dimension, tap t of window w lies at w stride + t dilation - low, in an operand whose
  * elements are `spacing` apart. */

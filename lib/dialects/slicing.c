@@ -156,12 +156,22 @@ static bool check_slice_sizes(ShapeCheck *check, const Op *op, const Slicing *s)
   return true;
 }
 
+bool gather_allows_empty(const Op *op, int dimension) {
+  const Op *sizes =
+      op->kind == OP_DYNAMIC_GATHER ? defined_by(op_operand(op, 2), OP_FROM_ELEMENTS) : NULL;
+  int64_t size;
+  if (!sizes || (constant_integer(op_operand(sizes, dimension), &size) && size == 1))
+    return false;
+  SlicingAxis axis = slicing_of(op).axes[dimension];
+  return axis.window < 0 && axis.batch < 0;
+}
+
 /* The sizes themselves become those of the result, when the function's sizes are worked out. */
 static bool check_dynamic_sizes(ShapeCheck *check, const Op *op, const Slicing *s) {
   bool ok = ints_equal(operand_type(op, 2)->shape, INTS(s->rank)) ||
             op_error(check->m, op, "expects slice_sizes to list %d sizes", s->rank);
   for (int i = 0; ok && i < s->rank; i++)
-    ok = s->axes[i].window >= 0 || s->axes[i].batch >= 0 ||
+    ok = s->axes[i].window >= 0 || s->axes[i].batch >= 0 || gather_allows_empty(op, i) ||
          holds_slice(check, op, i, formula_constant(check->m, 1));
   return ok;
 }

@@ -28,7 +28,8 @@ static Value *build_vector_of(Builder *b, const Formula *size, Value *like) {
   return build_broadcast(b, plain_size(b, size), (Ints){0}, like);
 }
 
-/* The slices of `value` along the axis at these `places`, which are clamped. */
+/* The slices of `value` along the axis at these `places`, which are clamped. Zeros if it has none.
+ */
 static Value *build_taken(Builder *b, Value *value, int axis, Value *places) {
   Module *m = b->m;
   int64_t others[MAX_RANK], shape[MAX_RANK];
@@ -36,7 +37,9 @@ static Value *build_taken(Builder *b, Value *value, int axis, Value *places) {
   size_t rank = value->type->shape.count, count = 0;
   for (int i = 0; i < (int)rank; i++) {
     shape[i] = i == axis ? places->type->shape.at[0] : value->type->shape.at[i];
-    sizes[i] = i == axis ? build_index(b, 1) : build_size(b, (Extent){value, i});
+    const Formula *size = formula_extent(m, (Extent){value, i});
+    sizes[i] = formula_build(b, i == axis ? formula_apply(m, OP_MINSI, size, formula_constant(m, 1))
+                                          : size);
     if (i != axis)
       others[count++] = i;
   }
@@ -79,8 +82,13 @@ static Value *build_padded(Builder *b, Value *value, Value *filler, int axis, Pa
   Module *m = b->m;
   const Formula *size = formula_extent(m, (Extent){value, axis});
   const Formula *span = formula_apply(m, OP_MULI, size, formula_constant(m, padding.step));
-  const Formula *edges = formula_constant(m, padding.low + padding.high + 1 - padding.step);
-  const Formula *total = formula_apply(m, OP_ADDI, span, edges);
+  const Formula *length = span;
+  if (padding.step > 1) { /* No gap follows the last element, if there is one. */
+    length = formula_apply(m, OP_ADDI, span, formula_constant(m, 1 - padding.step));
+    length = formula_apply(m, OP_MAXSI, length, formula_constant(m, 0));
+  }
+  const Formula *total =
+      formula_apply(m, OP_ADDI, length, formula_constant(m, padding.low + padding.high));
   Value *offsets = plain_with(b, OP_SUBTRACT, plain_iota(b, 0, SHAPE(total)), (double)padding.low);
   Value *inside = plain_compare(b, offsets, "LT", build_vector_of(b, span, offsets));
   inside = build_binary(b, OP_AND, inside, plain_compare_with(b, offsets, "GE", 0));

@@ -145,6 +145,20 @@ def symbolic_edges():
     return Program(f, (normal(4, 6), normal(3, 6)), shapes=("a, 6", "b, 6"))
 
 
+def nothing_left_to_shift():
+    def f(cache, new, q):
+        keys = jnp.concatenate([cache[:, 1:], new], 1)
+        attended = jax.nn.dot_product_attention(q, keys, keys)
+        return (
+            keys,
+            attended,
+            jnp.pad(jnp.exp(cache[:, :-1]), ((0, 0), (1, 0), (0, 0), (0, 0))).sum(1),
+        )
+
+    arguments = (normal(2, 1, 2, 16), normal(2, 1, 2, 16), normal(2, 3, 2, 16))
+    return Program(f, arguments, shapes=("b, t, 2, 16", "b, 1, 2, 16", "b, 3, 2, 16"))
+
+
 def loops_over_an_empty_batch():
     def f(x, weights):
         def loss(x, weights):
@@ -240,6 +254,7 @@ main(
         mixed_operands,
         symbolic_sizes,
         symbolic_edges,
+        nothing_left_to_shift,
         loops_over_an_empty_batch,
         sampling_loop,
         exported_decompositions,
