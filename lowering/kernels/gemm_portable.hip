@@ -102,6 +102,8 @@ template <class Problem> struct PortableGemm {
   static constexpr int TURNS = BK / F::DEPTH;
   static constexpr bool COPIES =
       Problem::A::IS_DIRECT || Problem::B0::IS_DIRECT || Problem::B1::IS_DIRECT;
+  // Products in f64 last long enough to hide a refill that follows them. Others only delay it.
+  static constexpr bool REFILLS_LATE = COPIES && sizeof(T) == 8 && WAVES == GEMM_THREADS / WAVE;
 
   using FeedA = Feed<Problem, typename Problem::A, BM, Problem::WHOLE_ROWS, Problem::A::TRANSPOSED>;
   static constexpr bool TURNS_B = Problem::B0::TRANSPOSED || Problem::B1::TRANSPOSED;
@@ -202,7 +204,8 @@ template <class Problem> struct PortableGemm {
       if constexpr (COPIES)
         wait_for_copies();
       block_barrier();
-      refill(step + STAGES - 1);
+      if (!REFILLS_LATE)
+        refill(step + STAGES - 1);
       if (STAGES == 1)
         block_barrier();
       if (!multiplies())
@@ -212,6 +215,8 @@ template <class Problem> struct PortableGemm {
         multiply(held);
         read(held, stage_of(step), turn);
         end_turn<F>();
+        if (REFILLS_LATE && turn == 0)
+          refill(step + 1);
       }
     }
     multiply(held);
