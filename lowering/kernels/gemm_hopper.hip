@@ -169,12 +169,12 @@ template <class Problem> struct PatchStore {
           finish_pair(sums + 2 * i, row + lane / 4 + i % 2 * 8, column + i / 2 * 8 + lane % 4 * 2);
     if constexpr (OUTPUT != FROM_REGISTERS) {
       tma_store_wait<Problem::PATCHES - 1>();
-      __syncwarp();
+      wave_barrier();
       UNROLL
       for (int i = 0; i < WIDTH / 16; i++)
         stmatrix(&patch.at(lane % 16, 16 * i + lane / 16 * 8), pairs + 4 * i);
       tma_fence();
-      __syncwarp();
+      wave_barrier();
       if constexpr (OUTPUT == PATCHES_BY_THREADS)
         store_by_threads<WIDTH>(patch, row, column);
       else if constexpr (OUTPUT == PATCHES_BY_CHUNKS)

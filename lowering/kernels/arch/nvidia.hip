@@ -26,6 +26,7 @@ extern __shared__ __align__(1024) unsigned char dynamic_shared[];
 DEVICE u32 shared_address(const void *p) { return (u32)__cvta_generic_to_shared(p); }
 
 DEVICE void block_barrier() { __syncthreads(); }
+DEVICE void wave_barrier() { __syncwarp(); }
 DEVICE void keep_order() {} // ptxas minds the registers.
 
 // In a launch that starts early, waits until the one before it has ended. Lets the next one start.

@@ -296,7 +296,7 @@ template <class Problem, class Base = HopperAttention<Problem>> struct Attention
               shared.staged[slot][column / Base::STAGED_KEYS].template element<Staged>(
                   row, column % Base::STAGED_KEYS + WgmmaLayout::origin()));
         });
-      __syncwarp();
+      wave_barrier();
       staged_ring.release(slot);
     } else if constexpr (Problem::REWRITES) {
       if (key != NO_KEY)
@@ -348,7 +348,7 @@ template <class Problem, class Base = HopperAttention<Problem>> struct Attention
   DEVICE void finish_by_tma(const Tile &done, const typename Rows::Totals &totals) const {
     const int lane = lane_index(), query = done.query_of(16 * warp);
     tma_store_wait<0>();
-    __syncwarp();
+    wave_barrier();
     u32 pairs[4];
     Rows::finish(p, done, 16 * warp, totals, sums, [&](int i, Run<float, 2> pair) {
       pairs[i / 2 % 4] = narrow_pair<typename Problem::Result>(pair[0], pair[1]);
@@ -357,7 +357,7 @@ template <class Problem, class Base = HopperAttention<Problem>> struct Attention
                  pairs);
     });
     tma_fence();
-    __syncwarp();
+    wave_barrier();
     if (query >= 0 && elect_one()) {
       UNROLL
       for (int i = 0; i < COLUMNS / 64; i++)
@@ -365,7 +365,7 @@ template <class Problem, class Base = HopperAttention<Problem>> struct Attention
                       done.batch);
       tma_store_commit();
     }
-    __syncwarp();
+    wave_barrier();
   }
 
   DEVICE void finish(const Tile &done, const typename Rows::Totals &totals) const {

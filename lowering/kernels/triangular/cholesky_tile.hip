@@ -194,12 +194,13 @@ DEVICE void factor_strip(ColumnTile<T, ROWS> tile, int rows, int j) {
         own(0, k) = x[k];
   }
   block_barrier();
-  if (i < STRIP) { // Only now has every thread read the corner. No later strip needs it.
+  if (i < STRIP) { // Only now has every thread read the corner.
     UNROLL
     for (int k = 0; k < STRIP; k++)
       if (k <= i)
         own(0, k) = real_if(k == i, x[k]);
   }
+  wave_barrier(); // The next strip's first team reads the corner, for sums that it drops.
 }
 
 // Factors the top square of a tile, and solves the rows below it. While it works on CHUNK columns,
