@@ -37,6 +37,9 @@ static inline bool padding_is_none(Padding padding) {
   return !padding.low && !padding.high && padding.step == 1;
 }
 
+/* Every `step`th slice of a tensor along an axis, from the first. Any size may be symbolic. */
+Value *build_every(Builder *b, Value *value, int axis, int64_t step);
+
 /* From the first of so many elements to the last, if they lie `step` apart. */
 static inline int64_t dilated_size(int64_t size, int64_t step) {
   return size ? (size - 1) * step + 1 : 0;

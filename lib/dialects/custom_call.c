@@ -90,6 +90,12 @@ static const char *assertion_unsupported(const Op *op) {
   return "its condition must follow from the arguments' sizes alone";
 }
 
+static const char *window_unsupported(const Op *op) {
+  return "a cumulative sum, or any other window, needs a static size along its dimension";
+}
+
+static const char *top_k_unsupported(const Op *op) { return "top_k needs a static k"; }
+
 typedef struct CallTarget {
   const char *names; /* With spaces between. */
   const char *(*unsupported)(const Op *op);
@@ -105,6 +111,8 @@ static const CallTarget call_targets[] = {
     {"lapack_strsm_ffi lapack_dtrsm_ffi lapack_ctrsm_ffi lapack_ztrsm_ffi", trsm_unsupported,
      trsm_decompose},
     {"shape_assertion", assertion_unsupported},
+    {"stablehlo.dynamic_reduce_window", window_unsupported},
+    {"stablehlo.dynamic_top_k", top_k_unsupported},
     {"Sharding annotate_device_placement LayoutConstraint", identity_unsupported,
      identity_decompose},
 };

@@ -196,7 +196,7 @@ bool real_dynamic_slice_check_shapes(ShapeCheck *check, const Op *op) {
 }
 
 const char *real_dynamic_slice_unsupported(const Op *op) {
-  return "its strides are not all 1, or its sizes depend on the elements of a tensor";
+  return "its strides are not positive constants, or its sizes depend on the elements of a tensor";
 }
 
 bool dynamic_update_slice_check_shapes(ShapeCheck *check, const Op *op) {

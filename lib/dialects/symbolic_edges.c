@@ -1,5 +1,5 @@
-/* concatenate and pad along a symbolic size. Kernels know only static edges, so each element of the
- * result is gathered from where it would lie in an operand, and kept if that is inside. */
+/* concatenate, pad and strided slices with symbolic sizes. Kernels know only static edges, so each
+ * element of the result is gathered from where it would lie in an operand, and kept if inside. */
 #include "dialects/movement.h"
 #include "hooks.h"
 #include "plain.h"
@@ -51,6 +51,14 @@ static Value *build_taken(Builder *b, Value *value, int axis, Value *places) {
   return build_value(b, OP_DYNAMIC_GATHER, VALUES(value, places, listed),
                      type_tensor(m, (Ints){shape, rank}, value->type->element),
                      DICTIONARY(m, {"dimension_numbers", attr_record(m, &gather_record, fields)}));
+}
+
+Value *build_every(Builder *b, Value *value, int axis, int64_t step) {
+  const Formula *size = formula_extent(b->m, (Extent){value, axis});
+  const Formula *apart = formula_constant(b->m, step);
+  Value *counted = plain_iota(b, 0, SHAPE(formula_apply(b->m, OP_CEILDIVSI, size, apart)));
+  return build_taken(b, value, axis,
+                     build_binary(b, OP_MULTIPLY, counted, build_vector_of(b, apart, counted)));
 }
 
 static Value *build_where(Builder *b, Value *along, int axis, Value *inside, Value *outside) {

@@ -148,11 +148,6 @@ static void lift_shape(Lifter *lifter, Use *use) {
                            type_with_element(m, type, type_index(m)), NULL));
 }
 
-static bool is_one(const Value *integer) {
-  int64_t constant;
-  return integer && constant_integer(integer, &constant) && constant == 1;
-}
-
 /* JAX gives a slice whose start depends on data the limits start + sizes. */
 static Value *lift_slice_size(Lifter *lifter, Op *slice, int dimension) {
   Value *starts = op_operand(slice, 1), *limits = op_operand(slice, 2);
@@ -164,18 +159,23 @@ static Value *lift_slice_size(Lifter *lifter, Op *slice, int dimension) {
   return start && limit ? build_binary(&b, OP_SUBI, limit, start) : NULL;
 }
 
-/* A real_dynamic_slice with strides of 1 is a gather of one slice. */
+/* A real_dynamic_slice is a gather of one window, which constant strides then thin out. */
 static void lift_slice(Lifter *lifter, Op *slice) {
   Module *m = lifter->m;
   Builder b = builder_before(m, slice);
   Ints shape = slice->results->type->shape;
   Value *sizes[MAX_RANK];
-  int64_t all[MAX_RANK];
+  int64_t all[MAX_RANK], steps[MAX_RANK], window[MAX_RANK];
   for (int i = 0; i < (int)shape.count; i++) {
     all[i] = i;
+    Value *step = lift(lifter, op_operand(slice, 3), i);
+    if (!step || !constant_integer(step, &steps[i]) || steps[i] < 1 ||
+        saturating_multiply(MAX(shape.at[i], 1), steps[i]) > INT64_MAX / 2)
+      return;
+    window[i] = shape.at[i] == DYNAMIC ? DYNAMIC : dilated_size(shape.at[i], steps[i]);
     sizes[i] =
-        shape.at[i] == DYNAMIC ? lift_slice_size(lifter, slice, i) : build_index(&b, shape.at[i]);
-    if (!sizes[i] || !is_one(lift(lifter, op_operand(slice, 3), i)))
+        window[i] == DYNAMIC ? lift_slice_size(lifter, slice, i) : build_index(&b, window[i]);
+    if (!sizes[i])
       return;
   }
   const Attr *dimensions = attr_dense_array(m, 64, (Ints){all, shape.count});
@@ -183,10 +183,14 @@ static void lift_slice(Lifter *lifter, Op *slice) {
       m, &gather_record, (const Attr *[]){dimensions, NULL, NULL, NULL, dimensions, NULL});
   Value *listed = build_value(&b, OP_FROM_ELEMENTS, (Values){sizes, shape.count},
                               type_with_element(m, operand_type(slice, 1), type_index(m)), NULL);
-  value_replace(slice->results,
-                build_value(&b, OP_DYNAMIC_GATHER,
-                            VALUES(op_operand(slice, 0), op_operand(slice, 1), listed),
-                            slice->results->type, DICTIONARY(m, {"dimension_numbers", numbers})));
+  Value *taken =
+      build_value(&b, OP_DYNAMIC_GATHER, VALUES(op_operand(slice, 0), op_operand(slice, 1), listed),
+                  type_tensor(m, (Ints){window, shape.count}, slice->results->type->element),
+                  DICTIONARY(m, {"dimension_numbers", numbers}));
+  for (int i = 0; i < (int)shape.count; i++)
+    if (steps[i] > 1)
+      taken = build_every(&b, taken, i, steps[i]);
+  value_replace(slice->results, taken);
   op_erase(slice);
 }
 

@@ -145,6 +145,15 @@ def symbolic_edges():
     return Program(f, (normal(4, 6), normal(3, 6)), shapes=("a, 6", "b, 6"))
 
 
+def strided_slices():
+    def f(x, y):
+        a = x.shape[0]
+        scanned = lax.associative_scan(jnp.maximum, x, axis=1)
+        return lax.slice(x, (1, 2), (a, 7), (3, 2)), lax.slice_in_dim(y, 1, None, 2), scanned
+
+    return Program(f, (normal(8, 7), normal(1, 3)), shapes=("a, 7", "b, 3"))
+
+
 def nothing_left_to_shift():
     def f(cache, new, q):
         keys = jnp.concatenate([cache[:, 1:], new], 1)
@@ -254,6 +263,7 @@ main(
         mixed_operands,
         symbolic_sizes,
         symbolic_edges,
+        strided_slices,
         nothing_left_to_shift,
         loops_over_an_empty_batch,
         sampling_loop,
