@@ -5,7 +5,7 @@
 /* With the partial sums of a split, this makes 64 MiB. */
 enum { SPARE_BYTES = 16 << 20 };
 
-static bool is_fp8(const Type *element) { return element->format && element->format->bits == 8; }
+static bool is_fp8(const Type *element) { return type_float_bits(element) == 8; }
 
 static const char *fp8_name(const Type *element) {
   return string_is(element->format->name, "f8E4M3FN") ? "e4m3"
@@ -46,8 +46,7 @@ static int64_t line_alignment(const Index *pitch, const Type *element) {
 
 static void survey_result(const Gemm *g, Inputs *inputs) {
   const Type *element = operand_type(g->stores.at[0], 1)->element;
-  inputs->result_takes_patches =
-      element->format && element->format->bits == 16 && result_runs_along(g, COLUMNS);
+  inputs->result_takes_patches = type_float_bits(element) == 16 && result_runs_along(g, COLUMNS);
   inputs->result_alignment = line_alignment(g->n, element);
 }
 

@@ -15,8 +15,6 @@ enum {
 enum { FEW_REGISTERS = 88, MOST_REGISTERS = 208, MOST_STAGED = 48 };
 enum { MOST_STAGE_BYTES = 40 * 1024, MOST_UNROLLED_PRODUCTS = 2048 };
 
-static int float_width(const Type *type) { return type->format ? type->format->bits : 0; }
-
 const Type *matrix_element(const Gemm *g) {
   Module *m = g->k->m;
   Family family = g->k->target->family;
@@ -31,9 +29,9 @@ const Type *matrix_element(const Gemm *g) {
   if (g->sum != type_float(m, FORMAT_F32))
     return NULL;
   /* Both hold every float of 8 bits. f16 is nearer, but CDNA2 takes its subnormals for zero. */
-  if (float_width(a) == 8 && float_width(b) == 8)
+  if (type_float_bits(a) == 8 && type_float_bits(b) == 8)
     return type_float(m, family == CDNA2 ? FORMAT_BF16 : FORMAT_F16);
-  if (a == b && float_width(a) == 16)
+  if (a == b && type_float_bits(a) == 16)
     return a;
   if (nvidia && product_allows_tf32(g->dots[0]) && product_allows_tf32(g->dots[g->products - 1]))
     return type_float(m, FORMAT_TF32);

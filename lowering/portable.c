@@ -18,9 +18,7 @@ double product_rate(const Target *target, const Type *element, bool plain) {
   int64_t bytes = element_bytes(element);
   if (plain)
     return element->kind == TYPE_COMPLEX ? 240.0 / (double)bytes : 480.0 / (double)MAX(bytes, 4);
-  return element->format && element->format->bits >= 32
-             ? 128
-             : of_halves[target->family] * 2 / (double)bytes;
+  return type_float_bits(element) >= 32 ? 128 : of_halves[target->family] * 2 / (double)bytes;
 }
 
 LoadedRun loaded_run(const Scope *s, Value *value, const Point *point) {
@@ -53,10 +51,10 @@ void emit_operand(Scope *s, Value *value, const Point *point, const Type *elemen
   const Type *own = value->type->element;
   const char *type = stored_type(k, element);
   bool is_load = lies_in_memory(value);
-  bool to_half = element->format && element->format->bits == 16;
+  bool to_half = type_float_bits(element) == 16;
   if (is_load && own == element) {
     scope_return(s, type, emit_bits(s, value, point));
-  } else if (is_load && to_half && own->format && own->format->bits == 8) {
+  } else if (is_load && to_half && type_float_bits(own) == 8) {
     return_converted(s, "widen_run", stored_type(k, own), type, emit_bits(s, value, point));
   } else if (to_half && string_is(computed_type(k, own), "float")) {
     Code code = own == element ? emit_stored(s, value, point) : emit_value(s, value, point);

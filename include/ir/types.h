@@ -89,6 +89,10 @@ static inline const Type *type_element(const Type *type) {
 }
 
 static inline int type_rank(const Type *type) { return (int)type->shape.count; }
+/* 0 for any type that is not a float. */
+static inline int type_float_bits(const Type *type) {
+  return type->format ? type->format->bits : 0;
+}
 static inline bool type_is_bool(const Type *type) {
   return type->kind == TYPE_INTEGER && type->width == 1;
 }

@@ -20,7 +20,7 @@ static bool is_paged(const Rules *r) { return has(r, PAGE_TABLE_K) || has(r, PAG
 static const Type *type_of(const Rules *r, AttentionTensor tensor) {
   return port_type(r->op, r->a.ports[tensor]);
 }
-static bool is_fp8(const Type *element) { return element->format && element->format->bits == 8; }
+static bool is_fp8(const Type *element) { return type_float_bits(element) == 8; }
 
 /* Options */
 

@@ -112,6 +112,8 @@ bool are_dimensions(ShapeCheck *check, const Op *op, const char *name, Ints dime
 /* The element types and the precision of a product whose first two operands are its matrices. */
 bool check_product_elements(Module *m, const Op *op, const Type *result);
 bool check_precision(Module *m, const Op *op, const Type *result);
+/* The 16-bit float to which a promoted product's algorithm rounds both operands, or NULL. */
+const Type *product_rounding(const Op *op);
 /* That the last two dimensions of the port are there, and equal. */
 bool is_square(ShapeCheck *check, const Op *op, int port);
 /* Whether the memref's strides grow in this order of its dimensions. */

@@ -132,7 +132,7 @@ bool mha_check_shapes(ShapeCheck *check, const Op *op) {
 
 static bool has_known_elements(const Op *op) {
   const Type *query = operand_type(op, QUERY)->element;
-  bool known = query->format && (query->format->bits == 16 || query->format->bits == 32);
+  bool known = type_float_bits(query) == 16 || type_float_bits(query) == 32;
   for (int port = 0; port < op->operand_count; port++) {
     const Type *element = operand_type(op, port)->element;
     if (port <= VALUE || port == op_port_named(op, "output"))

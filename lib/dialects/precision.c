@@ -37,7 +37,15 @@ bool product_allows_short_sums(const Op *op) {
     return false;
   const Attr *algorithm = product_algorithm(op);
   const Type *lhs = algorithm ? attr_item(algorithm, LHS)->type : operand_type(op, LHS)->element;
-  return lhs->format && lhs->format->bits == 8 && !asks_for(op, "HIGHEST");
+  return type_float_bits(lhs) == 8 && !asks_for(op, "HIGHEST");
+}
+
+const Type *product_rounding(const Op *op) {
+  const Attr *algorithm = product_algorithm(op);
+  if (op->kind != OP_PROMOTED_DOT || !algorithm || !op->results->type->element->format)
+    return NULL;
+  const Type *lhs = attr_item(algorithm, LHS)->type;
+  return lhs == attr_item(algorithm, RHS)->type && type_float_bits(lhs) == 16 ? lhs : NULL;
 }
 
 /* Whether rounding an element to `precision` changes nothing. */
@@ -55,14 +63,16 @@ static const char *check_algorithm(Module *m, const Op *op, const Attr *algorith
     if (attr_integer_value(attr_item(algorithm, i)) != 1)
       return format(&m->arena, "has %s = %" PRId64, algorithm_record.fields[i].name,
                     attr_integer_value(attr_item(algorithm, i)));
-  for (int side = LHS; side <= RHS; side++) {
+  const Type *rounding = product_rounding(op);
+  for (int side = LHS; !rounding && side <= RHS; side++) {
     const Type *precision = attr_item(algorithm, (size_t)side)->type,
                *element = operand_type(op, side)->element;
     if (!holds_exactly(precision, element) && !product_allows_tf32(op))
       return format(&m->arena, "rounds %s to %s", type_text(m, element), type_text(m, precision));
   }
   const Type *asked = attr_item(algorithm, ACCUMULATION)->type,
-             *sum = accumulator_type(m, operand_type(op, LHS)->element, result);
+             *sum = rounding ? type_float(m, FORMAT_F32)
+                             : accumulator_type(m, operand_type(op, LHS)->element, result);
   return asked == sum ? NULL
                       : format(&m->arena, "accumulates in %s rather than %s", type_text(m, asked),
                                type_text(m, sum));

@@ -131,7 +131,7 @@ static bool holds(const Type *integer, double number) {
 
 bool check_product_elements(Module *m, const Op *op, const Type *result) {
   const Type *lhs = operand_type(op, LHS)->element, *rhs = operand_type(op, RHS)->element;
-  bool both_fp8 = lhs->format && rhs->format && lhs->format->bits == 8 && rhs->format->bits == 8;
+  bool both_fp8 = type_float_bits(lhs) == 8 && type_float_bits(rhs) == 8;
   bool promotes = op->kind == OP_PROMOTED_DOT || op->kind == OP_PROMOTED_CONVOLUTION;
   if (!promotes && ((lhs != rhs && !both_fp8) || lhs->kind != result->kind))
     return op_error(m, op, "cannot multiply %s by %s to give %s", type_text(m, lhs),

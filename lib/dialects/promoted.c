@@ -1,5 +1,5 @@
-/* StableHLO's products of mixed types, or of integers that give floats, and its solves in narrow
- * floats. Each is the plain op on converted operands. */
+/* StableHLO's products of mixed types, of integers that give floats, or with an algorithm that
+ * rounds, and its solves in narrow floats. Each is the plain op on converted operands. */
 #include "hooks.h"
 #include "plain.h"
 
@@ -18,10 +18,13 @@ void promoted_decompose(Builder *b, const Op *op, Value **ports) {
   Module *m = b->m;
   const Type *result = op->results->type, *f32 = type_float(m, FORMAT_F32);
   const Type *computed = op->kind == OP_PROMOTED_SOLVE ? f32 : result->element, *given = computed;
-  /* bf16 has matrix instructions. */
-  if (op->kind != OP_PROMOTED_SOLVE && computed == f32 && fits_bf16(ports[0]) &&
-      fits_bf16(ports[1]))
-    given = type_float(m, FORMAT_BF16);
+  if (product_rounding(op)) {
+    given = product_rounding(op);
+    computed = f32;
+  } else if (op->kind != OP_PROMOTED_SOLVE && computed == f32 && fits_bf16(ports[0]) &&
+             fits_bf16(ports[1])) {
+    given = type_float(m, FORMAT_BF16); /* It has matrix instructions. */
+  }
   Value *lhs = build_convert(b, ports[0], given), *rhs = build_convert(b, ports[1], given);
   Value *value = build_value(b, plain_kind(op), VALUES(lhs, rhs),
                              type_with_element(m, result, computed), op->attrs);

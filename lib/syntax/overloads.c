@@ -34,9 +34,20 @@ static bool needs_conversion(const Type *lhs, const Type *rhs, const Type *resul
          ((lhs->format && rhs->kind == TYPE_INTEGER) || (rhs->format && lhs->kind == TYPE_INTEGER));
 }
 
+/* Whether a product's algorithm asks for one 16-bit float, and this operand is another or wider. */
+static bool needs_rounding(const Op *op, const Type *operand) {
+  const Attr *algorithm = op_attr(op, "algorithm");
+  if (!algorithm || algorithm->kind != ATTR_RECORD || algorithm->info != &algorithm_record)
+    return false;
+  const Type *asked = record_field(algorithm, "lhs_precision_type")->type;
+  return asked != operand && type_float_bits(asked) == 16 && type_float_bits(operand) >= 16;
+}
+
 static OpKind promoted_row(const Op *op) {
   const Type *lhs = type_element(operand_type(op, 0)), *rhs = type_element(operand_type(op, 1));
-  bool converts = needs_conversion(lhs, rhs, type_element(op->results->type));
+  const Type *result = type_element(op->results->type);
+  bool converts = needs_conversion(lhs, rhs, result) ||
+                  (lhs == rhs && result->format && needs_rounding(op, lhs));
   bool is_narrow = lhs->format && lhs->format->bits < 32;
   return op->kind == OP_DOT_GENERAL && converts         ? OP_PROMOTED_DOT
          : op->kind == OP_CONVOLUTION && converts       ? OP_PROMOTED_CONVOLUTION

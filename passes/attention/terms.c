@@ -1,8 +1,7 @@
 #include "terms.h"
 
 bool is_plain_float(const Type *element) {
-  return element->format == &float_formats[FORMAT_F32] ||
-         (element->format && element->format->bits == 16);
+  return element->format == &float_formats[FORMAT_F32] || type_float_bits(element) == 16;
 }
 
 bool is_widening(const Type *from, const Type *to) {

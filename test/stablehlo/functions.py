@@ -218,6 +218,15 @@ def causal_attention():
     return attention(f, dtype=jnp.bfloat16)
 
 
+def attention_gradients():
+    def loss(q, k, v):
+        attended = jax.nn.dot_product_attention(q, k, v, is_causal=True)
+        return jnp.sin(attended.astype(np.float32)).sum()
+
+    arguments = attention(None, dtype=jnp.bfloat16).arguments
+    return Program(jax.grad(loss, (0, 1, 2)), arguments, platform="cuda")
+
+
 def attention_in_a_window_with_lengths():
     def f(q, k, v):
         options = {"local_window_size": (3, 1), "key_value_seq_lengths": jnp.int32([9, 8])}
@@ -269,6 +278,7 @@ main(
         sampling_loop,
         exported_decompositions,
         causal_attention,
+        attention_gradients,
         attention_in_a_window_with_lengths,
         attention_with_where,
         attention_of_any_length,
