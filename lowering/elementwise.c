@@ -8,10 +8,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-static int float_bits(const Type *type) {
-  const FloatFormat *format = type_element(type)->format;
-  return format ? format->bits : 0;
-}
+static int float_bits(const Type *type) { return type_float_bits(type_element(type)); }
 
 static bool is_narrow(const Type *type) { return float_bits(type) && float_bits(type) <= 16; }
 

@@ -31,9 +31,6 @@ struct Scratch {
 };
 
 static int64_t bytes_of(const Value *buffer) { return buffer ? buffer->type->shape.at[0] : 0; }
-static int64_t padded(int64_t bytes) {
-  return round_up(MIN(bytes, 2 * MAX_ELEMENTS), WORKSPACE_ALIGNMENT);
-}
 
 /* False unless every use of the workspace is a view whose bytes and lifetime are known. */
 static bool find_temporaries(Scratch *s, Timeline *timeline, Value *workspace) {
@@ -101,13 +98,13 @@ static int compare_offsets(const void *x, const void *y) {
 static int64_t first_gap(Lifetimes by_offset, int time, int64_t offset, int64_t bytes) {
   FOR_EACH (life, by_offset)
     if (life->first <= time && time <= life->last && life->offset < saturating_add(offset, bytes))
-      offset = MAX(offset, padded(life->offset + life->bytes));
+      offset = MAX(offset, workspace_padded(life->offset + life->bytes));
   return offset;
 }
 
 /* Gives the size that the workspace then needs. */
 static int64_t choose_offsets(Scratch *s) {
-  int64_t total = padded(bytes_of(s->workspace)), next = 0;
+  int64_t total = workspace_padded(bytes_of(s->workspace)), next = 0;
   Lifetimes taken = s->temporaries;
   Lifetime everything = {0, INT32_MAX, total};
   if (taken.count * s->requests.count > MOST_PAIRS)
@@ -116,7 +113,7 @@ static int64_t choose_offsets(Scratch *s) {
     qsort(taken.at, taken.count, sizeof *taken.at, compare_offsets);
   FOR_EACH (request, s->requests) {
     bool follows = request > s->requests.at && request[-1].time == request->time;
-    int64_t bytes = padded(bytes_of(request->buffer));
+    int64_t bytes = workspace_padded(bytes_of(request->buffer));
     request->offset = first_gap(taken, request->time, follows ? next : 0, bytes);
     next = saturating_add(request->offset, bytes);
     total = MAX(total, next);
@@ -134,9 +131,9 @@ static void move_to_workspace(Module *m, const Request *request, Value *workspac
 }
 
 void scratch_place(Scratch *s) {
-  int64_t together = choose_offsets(s), apart = padded(bytes_of(s->workspace));
+  int64_t together = choose_offsets(s), apart = workspace_padded(bytes_of(s->workspace));
   FOR_EACH (request, s->requests)
-    apart = saturating_add(apart, padded(bytes_of(request->buffer)));
+    apart = saturating_add(apart, workspace_padded(bytes_of(request->buffer)));
   /* Apart, each has guards of its own under --verify. */
   if (together >= apart || together > MAX_ELEMENTS)
     return;

@@ -75,7 +75,7 @@ static bool plan_workspace(Module *m, Arena *arena, Op *function, Temporaries li
   Lifetime *lives = NEW(arena, Lifetime, list.count);
   for (size_t i = 0; i < list.count; i++) {
     lives[i] = list.at[i].life;
-    lives[i].bytes = round_up(MIN(lives[i].bytes, 2 * MAX_ELEMENTS), WORKSPACE_ALIGNMENT);
+    lives[i].bytes = workspace_padded(lives[i].bytes);
   }
   int64_t total = pack_lifetimes(arena, lives, list.count);
   if (total > MAX_ELEMENTS)

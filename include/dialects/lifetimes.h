@@ -3,8 +3,6 @@
 
 #include "ir/ir.h"
 
-enum { WORKSPACE_ALIGNMENT = 256 };
-
 typedef struct Lifetime {
   int first, last;       /* Both are included. */
   int64_t bytes, offset; /* Its place in a workspace. */
@@ -27,6 +25,9 @@ Timeline timeline_create(Arena *arena, Block *body);
  * another, so it lives from time 0 unless its first use overwrites it all. */
 bool find_lifetime(Timeline *timeline, Value *buffer, Lifetime *life);
 
+/* Rounds up to a workspace's alignment. A size that is too large stays so, and does not overflow.
+ */
+int64_t workspace_padded(int64_t bytes);
 /* Whether the op allocates bytes as --plan-memory does. */
 bool is_workspace(const Op *op);
 /* Makes one, at the start of the function. */

@@ -3,6 +3,8 @@
 #include "dialects/forms.h"
 #include "ir/buffer.h"
 
+enum { WORKSPACE_ALIGNMENT = 256 };
+
 /* From a hip.begin to its hip.end. */
 typedef struct Stretch {
   int begin, end;
@@ -80,6 +82,10 @@ bool find_lifetime(Timeline *timeline, Value *buffer, Lifetime *life) {
     life->first = 0;
   outlast_loops(timeline, life);
   return true;
+}
+
+int64_t workspace_padded(int64_t bytes) {
+  return round_up(MIN(bytes, 2 * MAX_ELEMENTS), WORKSPACE_ALIGNMENT);
 }
 
 bool is_workspace(const Op *op) {
